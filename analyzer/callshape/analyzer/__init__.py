@@ -1,0 +1,1 @@
+"""Learns models from traces, and checks traces and other models against them."""

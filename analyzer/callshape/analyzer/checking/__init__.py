@@ -1,0 +1,1 @@
+"""Compares a trace with a model, or a model with a model."""

@@ -1,0 +1,1 @@
+"""The values that every step of the pipeline shares."""

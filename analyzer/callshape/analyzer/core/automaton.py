@@ -1,0 +1,145 @@
+"""The one automaton type: possibly nondeterministic, with counts and optional guards.
+
+States are the numbers from 0, the start, in breadth-first order by event. Every state lies on
+a path from the start to an accepting state, unless the language is empty.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, reduce
+from operator import getitem
+from typing import Any, Self, TypeVar
+
+from msgspec import Struct
+
+from callshape.analyzer.core.guards import Guard
+from callshape.analyzer.core.traces import Values
+
+START = 0
+States = frozenset[int]
+Node = TypeVar("Node", bound=Hashable)
+
+
+class Transition(Struct, frozen=True, omit_defaults=True):
+    source: int
+    event: str
+    target: int
+    count: int = 0  # how often the training traces took it
+    guard: Guard | None = None  # on the values of this event
+
+
+class Position(dict[str, "Position"]):
+    """A set of states that remembers where each event leads, so replay runs at C speed."""
+
+    __slots__ = ("accepting", "automaton", "states")
+
+    def __init__(self, automaton: "Automaton", states: States) -> None:
+        self.automaton, self.states = automaton, states
+        self.accepting = not states.isdisjoint(automaton.accepting)
+
+    def __missing__(self, event: str) -> "Position":
+        self[event] = self.automaton.position(self.automaton.step(self.states, event))
+        return self[event]
+
+
+class Automaton(Struct, frozen=True, dict=True):
+    transitions: tuple[Transition, ...]
+    accepting: dict[int, int]  # for each accepting state, how many training traces end there
+
+    @classmethod
+    def build(
+        cls,
+        start: Node,
+        accepting: Mapping[Node, int],
+        edges: Iterable[tuple[Node, str, Node, int] | tuple[Node, str, Node, int, Guard | None]],
+    ) -> Self:
+        """Make an automaton from `(source, event, target, count[, guard])` over any states.
+
+        Useless states go, and repeated edges add up. The numbering of a deterministic
+        automaton depends on its shape alone; otherwise ties follow the order of `edges`.
+        """
+        out: dict[Node, dict[tuple[str, Node, Any], int]] = defaultdict(dict)
+        into: dict[Node, list[Node]] = defaultdict(list)
+        for source, event, target, count, *guard in edges:
+            key = event, target, guard[0] if guard else None
+            out[source][key] = out[source].get(key, 0) + count
+            into[target].append(source)
+        live = reachable(accepting, into.__getitem__)
+        number, order, transitions = {start: START}, [start], []
+        for state in order:
+            for key in sorted(out[state], key=lambda key: (key[0], str(key[2]))):
+                event, target, condition = key
+                if target not in live:
+                    continue
+                if target not in number:
+                    number[target] = len(order)
+                    order.append(target)
+                transitions.append(
+                    Transition(number[state], event, number[target], out[state][key], condition)
+                )
+        return cls(tuple(transitions), {number[s]: accepting[s] for s in order if s in accepting})
+
+    @cached_property
+    def out(self) -> list[dict[str, list[Transition]]]:
+        """For each state, its transitions by event."""
+        size = 1 + max((t.target for t in self.transitions), default=START)
+        out: list[dict[str, list[Transition]]] = [{} for _ in range(size)]
+        for transition in self.transitions:
+            out[transition.source].setdefault(transition.event, []).append(transition)
+        return out
+
+    @property
+    def size(self) -> int:
+        return len(self.out)
+
+    @cached_property
+    def events(self) -> frozenset[str]:
+        return frozenset(transition.event for transition in self.transitions)
+
+    @cached_property
+    def guarded(self) -> bool:
+        return any(transition.guard is not None for transition in self.transitions)
+
+    def step(self, states: Iterable[int], event: str, values: Values | None = None) -> States:
+        """Where an event leads. Guards count only when there are values to test."""
+        return frozenset(
+            t.target
+            for state in states
+            for t in self.out[state].get(event, ())
+            if values is None or t.guard is None or t.guard.holds(values)
+        )
+
+    def next_events(self, states: Iterable[int]) -> list[str]:
+        return sorted({event for state in states for event in self.out[state]})
+
+    @cached_property
+    def _positions(self) -> dict[States, Position]:
+        return {}
+
+    def position(self, states: States = frozenset([START])) -> Position:
+        if states not in self._positions:
+            self._positions[states] = Position(self, states)
+        return self._positions[states]
+
+    def after(self, events: Iterable[str], values: Sequence[Values] | None = None) -> Position:
+        """Where a sequence leads: to no states at all, if it leaves the automaton."""
+        if values is None or not self.guarded:
+            return reduce(getitem, events, self.position())
+        states = frozenset([START])
+        for event, data in zip(events, values, strict=True):
+            states = self.step(states, event, data)
+        return self.position(states)
+
+    def accepts(self, events: Iterable[str], values: Sequence[Values] | None = None) -> bool:
+        return self.after(events, values).accepting
+
+
+def reachable(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    seen = set(starts)
+    todo = list(seen)
+    while todo:
+        for node in neighbours(todo.pop()):
+            if node not in seen:
+                seen.add(node)
+                todo.append(node)
+    return seen

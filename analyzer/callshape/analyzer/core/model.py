@@ -1,0 +1,60 @@
+"""A model: an automaton, with the rules and the evidence behind it."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.findings import Finding
+from callshape.analyzer.core.names import short, shorten
+from callshape.analyzer.core.rules import Rule
+from callshape.analyzer.core.tolerance import Tolerance
+from callshape.analyzer.core.traces import Events, Site, Subject
+
+
+class Example(Struct, frozen=True, omit_defaults=True):
+    """A distinct training trace, kept to show where a transition comes from."""
+
+    events: Events
+    count: int
+    origins: tuple[str, ...] = ()
+    sites: tuple[Site | None, ...] = ()
+
+
+class Model(Struct, frozen=True, dict=True, omit_defaults=True):
+    subject: Subject
+    automaton: Automaton
+    rules: tuple[Rule, ...] = ()  # those that steered, or would have
+    traces: int = 0  # how many it was learned from
+    examples: tuple[Example, ...] = ()
+    findings: tuple[Finding, ...] = ()  # notes on the training traces: `suspect`, `spurious`
+    concurrent: tuple[tuple[str, str], ...] = ()  # events whose order means nothing
+    tolerance: Tolerance | None = None  # without one, every trace that does not fit is flagged
+
+    @property
+    def name(self) -> str:
+        return self.subject.name
+
+    @property
+    def title(self) -> str:
+        return short(self.name) if self.subject.view else self.name
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return shorten(self.automaton.events)
+
+    def label(self, event: str) -> str:
+        """An event's name for display."""
+        if not self.subject.view:
+            return event
+        if event in self._labels:
+            return self._labels[event]
+        return event if short(event) in self._labels.values() else short(event)
+
+    def spell(self, events: Events, around: int = 0, width: int = 24) -> str:
+        """A sequence for display. A long one is cut to the part around one index."""
+        first = max(0, min(around - width // 2, len(events) - width))
+        words = [self.label(event) for event in events[first : first + width]]
+        separator = ", " if any(" " in word for word in words) else " "
+        words = ["..."] * (first > 0) + words + ["..."] * (first + width < len(events))
+        return separator.join(words) or "(nothing)"

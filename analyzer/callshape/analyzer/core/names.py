@@ -1,0 +1,24 @@
+"""Names are stored fully qualified, and shortened for people."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+_MODULE = re.compile(r"^[\w.]+:(?=[\w<])")
+
+
+def short(name: str) -> str:
+    """`shop.cart:Cart.add` as `Cart.add`."""
+    return _MODULE.sub("", name)
+
+
+def shorten(names: Iterable[str]) -> dict[str, str]:
+    """Shorten each name, except those that would then read the same as another."""
+    labels = {name: short(name) for name in names}
+    uses = Counter(labels.values())
+    return {name: label if uses[label] == 1 else name for name, label in labels.items()}
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 trace`, `2,000 traces`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

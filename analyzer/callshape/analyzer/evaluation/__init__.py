@@ -1,0 +1,1 @@
+"""Measures how true a model is."""

@@ -1,0 +1,1 @@
+"""Learns models from traces."""

@@ -1,0 +1,21 @@
+"""What can be chosen about mining."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from callshape.analyzer.core.rules import Rule
+
+Learner = Literal["auto", "ktail", "efsm"]
+Check = Literal["exact", "approximate", "off"]
+Classifier = Literal["tree", "bayes", "neighbours", "boosting"]
+
+
+class MineOptions(Struct, frozen=True):
+    learner: Learner = "auto"
+    k: int = 2  # for kTail
+    steering: Check = "exact"
+    rules: tuple[Rule, ...] | None = None  # given rules take the place of mined ones
+    support: float = 0.2  # occurrences of a rule's premise, as a share of the traces
+    max_rule_length: int = 2
+    classifier: Classifier = "tree"  # for guards

@@ -1,0 +1,1 @@
+"""Suggests next steps, and searches for Coq proofs."""

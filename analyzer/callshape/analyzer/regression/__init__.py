@@ -1,0 +1,1 @@
+"""Compares a test run with a baseline."""

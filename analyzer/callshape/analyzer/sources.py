@@ -1,0 +1,38 @@
+"""From paths to traces: the readers and a view, joined."""
+
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from itertools import groupby
+from pathlib import Path
+from typing import Any, cast
+
+from msgspec import Struct
+
+from callshape.analyzer.core.calls import Run
+from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.traces import Trace, TraceSet, View, group
+from callshape.analyzer.readers import ReadOptions, find_inputs, read_input
+
+
+class Source(Struct, frozen=True):
+    """The traces in some files. Each iteration streams them anew."""
+
+    paths: tuple[str | Path, ...]
+    view: View | None = None  # for call trees; `calls` by default
+    options: ReadOptions = ReadOptions()
+
+    def __iter__(self) -> Iterator[Trace]:
+        for path in find_inputs(self.paths):
+            for kind, items in groupby(read_input(path, self.options), type):
+                if kind is Run:
+                    view: Any = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
+                    yield from view.cut(items)
+                else:
+                    yield from cast(Iterable[Trace], items)
+
+
+def gather(traces: Iterable[Trace]) -> list[TraceSet]:
+    """The distinct traces of each subject, in order of name."""
+    if not (sets := group(traces)):
+        raise CallshapeError("there are no traces in the input")
+    return sets
