@@ -1,10 +1,106 @@
-"""Guards: conditions on the values of an event, held as data."""
+"""Guards: conditions on the values of an event, held as data.
+
+A value that is absent, None or NaN is missing. Only numbers have an order, so a string or a
+missing value is neither `<= 5` nor `> 5`. Integers are compared exactly, whatever their size.
+"""
+
+import operator
+from typing import Literal, TypeGuard
 
 from msgspec import Struct
 
-from callshape.analyzer.core.traces import Values
+from callshape.analyzer.core.traces import Value, Values
+
+Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
+
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
 
 
-class Guard(Struct, frozen=True):
+def value_of(values: Values, name: str) -> Value:
+    value = values.get(name)
+    return value if value == value else None
+
+
+def is_number(value: Value) -> TypeGuard[int | float]:
+    return type(value) in (int, float)
+
+
+def literal(value: Value) -> str:
+    """A value as it would stand in code."""
+    if not isinstance(value, str):
+        return repr(value)
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in escaped) + '"'
+
+
+def _related(left: Value, relation: Relation, right: Value) -> bool:
+    if relation not in _ORDERS:
+        return (left == right) == (relation == "==")
+    return is_number(left) and is_number(right) and bool(_ORDERS[relation](left, right))
+
+
+class Bound(Struct, frozen=True, tag="bound"):
+    """`amount <= 500`"""
+
+    name: str
+    relation: Relation
+    limit: int | float
+
     def holds(self, values: Values) -> bool:
-        raise NotImplementedError
+        return _related(value_of(values, self.name), self.relation, self.limit)
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.relation} {self.limit!r}"
+
+
+class Comparison(Struct, frozen=True, tag="comparison"):
+    """`amount > balance`"""
+
+    name: str
+    relation: Relation
+    other: str
+
+    def holds(self, values: Values) -> bool:
+        return _related(value_of(values, self.name), self.relation, value_of(values, self.other))
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.relation} {self.other}"
+
+
+class Among(Struct, frozen=True, tag="among", omit_defaults=True):
+    """`role == "admin"`, `p1 not in {"a", "n"}`, `coupon is None`"""
+
+    name: str
+    choices: tuple[Value, ...]
+    negated: bool = False
+
+    def holds(self, values: Values) -> bool:
+        return (value_of(values, self.name) in self.choices) != self.negated
+
+    def __str__(self) -> str:
+        choices = ", ".join(map(literal, self.choices))
+        if len(self.choices) != 1:
+            return f"{self.name} {'not in' if self.negated else 'in'} {{{choices}}}"
+        if self.choices[0] is None or isinstance(self.choices[0], bool):
+            return f"{self.name} {'is not' if self.negated else 'is'} {choices}"
+        return f"{self.name} {'!=' if self.negated else '=='} {choices}"
+
+
+Condition = Bound | Comparison | Among
+Case = tuple[Condition, ...]
+
+
+class Guard(Struct, frozen=True, cache_hash=True):
+    """Holds when all the conditions of one of its cases do."""
+
+    cases: tuple[Case, ...]
+
+    def holds(self, values: Values) -> bool:
+        return any(all(condition.holds(values) for condition in case) for case in self.cases)
+
+    def __str__(self) -> str:
+        texts = (" and ".join(map(str, case)) or "True" for case in self.cases)
+        return " or ".join(
+            f"({text})" if len(case) > 1 and len(self.cases) > 1 else text
+            for case, text in zip(self.cases, texts, strict=True)
+        )
