@@ -1,0 +1,148 @@
+"""A report as styled lines. Users' text only ever enters as `Text`, never as markup."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+
+from rich.console import Console
+from rich.text import Text
+
+from callshape.analyzer.core.findings import Finding, failing
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.report import Report, Verdict
+from callshape.analyzer.reports import wording
+from callshape.analyzer.reports.wording import printable
+
+ASIDE_COLUMN = 58
+MOST_NOTES = 10
+MOST_MODELS = 15
+MOST_DESCRIBED = 3  # with more models than this, each gets one row
+MOST_RULES = 12
+MOST_TRACES = 5
+
+Lines = Iterator[Text]
+_MEASURE = Console()
+
+
+def lay_out(report: Report, width: int | None, models: bool) -> Lines:
+    page = _Page(width)
+    sections = [
+        *(page.models(report.models, report.title) if models else []),
+        *page.findings(report.findings),
+        page.surprises(report.verdicts or []),
+        page.closing(report),
+    ]
+    filled = [lines for lines in map(list, sections) if lines]
+    for index, lines in enumerate(filled):
+        yield from [Text()] * bool(index) + lines
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text.assemble((printable(words), style))
+
+
+class _Page:
+    def __init__(self, width: int | None) -> None:
+        self.width = width
+
+    def row(self, lead: Text, body: Text, aside: str = "", fold: bool = True) -> Lines:
+        """`body` hangs beside `lead`. The aside follows where it fits, or else goes below."""
+        indent = " " * lead.cell_len
+        parts = [body]
+        if self.width and fold and lead.cell_len + body.cell_len > self.width:
+            parts = list(body.wrap(_MEASURE, max(20, self.width - lead.cell_len)))
+        lines = [Text.assemble(indent if n else lead, part) for n, part in enumerate(parts)]
+        for line in lines:
+            line.rstrip()
+        if aside:
+            note, used = _text(aside, "dim"), lines[-1].cell_len
+            column = min(ASIDE_COLUMN, self.width - note.cell_len) if self.width else ASIDE_COLUMN
+            if self.width and used + 2 + note.cell_len > self.width:
+                lines.append(Text.assemble(indent, note))
+            else:
+                lines[-1] = Text.assemble(lines[-1], " " * max(2, column - used), note)
+        yield from lines
+
+    def line(self, words: str, style: str = "", indent: int = 0) -> Lines:
+        return self.row(Text(" " * indent), _text(words, style))
+
+    def findings(self, findings: Sequence[Finding]) -> Iterator[Lines]:
+        notes = [finding for finding in findings if finding.severity == "note"]
+        yield from (self.finding(finding) for finding in findings if finding.severity == "fail")
+        yield from map(self.finding, notes[:MOST_NOTES])
+        if hidden := notes[MOST_NOTES:]:
+            yield self.line(
+                f"... and {counted(len(hidden), 'more note')} in the HTML or JSON", "dim"
+            )
+
+    def finding(self, finding: Finding) -> Lines:
+        fails = finding.severity == "fail"
+        kind = _text(finding.kind.upper(), "bold red") if fails else _text(finding.kind, "yellow")
+        message = _text(finding.message, "bold" if fails else "")
+        yield from self.row(kind + "  ", message, wording.place(finding))
+        rows = wording.rows(finding)
+        widths: dict[bool, int] = defaultdict(int)  # commands line up apart from the rest
+        for label, _ in rows:
+            command = label in wording.COMMAND_LABELS
+            widths[command] = max(widths[command], len(label))
+        for index, (label, words) in enumerate(rows):
+            command = label in wording.COMMAND_LABELS
+            lead = _text(f"  {label:{widths[command]}}  ", "dim")
+            aside = "" if index or command else wording.extent(finding)
+            yield from self.row(lead, _text(words, "cyan" if command else ""), aside, not command)
+
+    def models(self, models: Sequence[Model], title: str) -> Iterator[Lines]:
+        yield self.line(title, "bold")
+        if len(models) > MOST_DESCRIBED:
+            yield self.table(models)
+        else:
+            yield from map(self.model, models)
+
+    def table(self, models: Sequence[Model]) -> Lines:
+        shown = nlargest(MOST_MODELS, models, key=lambda m: len(m.automaton.transitions))
+        yield _text("   traces  states  transitions  rules  model", "dim")
+        for model in shown:
+            size = f"{model.automaton.size:6,}  {len(model.automaton.transitions):11,}"
+            figures = Text(f"{model.traces:9,}  {size}  {len(model.rules):5,}  ")
+            yield from self.row(figures, _text(model.title, "bold"))
+        if hidden := len(models) - len(shown):
+            yield from self.line(f"... and {counted(hidden, 'smaller model')}", "dim", 2)
+
+    def model(self, model: Model) -> Lines:
+        automaton = model.automaton
+        size = f"{counted(automaton.size, 'state')}, "
+        size += f"{counted(len(automaton.transitions), 'transition')}"
+        size += f", from {counted(model.traces, 'trace')}" if model.traces else ""
+        yield from self.row(_text(model.title, "bold") + "  ", _text(size, "dim"))
+        if common := nlargest(MOST_TRACES, model.examples, key=lambda example: example.count):
+            yield Text("  Common traces", "blue")
+            digits = len(f"{common[0].count:,}")
+            for example in common:
+                count = _text(f"    {example.count:{digits},}x  ", "dim")
+                yield from self.row(count, _text(model.spell(example.events)))
+        yield from self.rules(model)
+
+    def rules(self, model: Model) -> Lines:
+        if model.rules:
+            yield Text("  Rules", "blue")
+        for rule in nlargest(MOST_RULES, model.rules, key=lambda rule: rule.support):
+            support = f"seen {counted(rule.support, 'time')}" if rule.support else ""
+            yield from self.row(Text("    "), _text(rule.sentence(model.label)), support)
+        if (hidden := len(model.rules) - MOST_RULES) > 0:
+            yield from self.line(f"... and {counted(hidden, 'more rule')}", "dim", 4)
+
+    def surprises(self, verdicts: Sequence[Verdict]) -> Lines:
+        top = nlargest(MOST_TRACES, verdicts, key=lambda verdict: verdict.surprise)
+        if len(verdicts) < 2 or not top[0].surprise:
+            return
+        yield Text("Most surprising traces", "bold")
+        for verdict in top:
+            lead = _text(f"  {verdict.surprise:6.1f}  ", "red" if verdict.flagged else "dim")
+            yield from self.row(lead, _text(verdict.id), "flagged" if verdict.flagged else "")
+
+    def closing(self, report: Report) -> Lines:
+        for words in report.summary:
+            yield from self.line(words)
+        style = "bold red" if failing(report.findings) else "bold green"
+        yield from self.line(f"callshape: {wording.tally(report.findings)}", style)
