@@ -1,0 +1,1 @@
+"""A CVS-style client that keeps a project's files on an FTP server."""
