@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from msgspec import Struct
 
 from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.core.traces import Trace, TraceSet, View, group
 from callshape.analyzer.readers import ReadOptions, find_inputs, read_input
+from callshape.analyzer.views.components import regroup
 
 
 class Source(Struct, frozen=True):
@@ -25,8 +27,9 @@ class Source(Struct, frozen=True):
         for path in find_inputs(self.paths):
             for kind, items in groupby(read_input(path, self.options), type):
                 if kind is Run:
-                    view: Any = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
-                    yield from view.cut(items)
+                    view = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
+                    components = load_settings(Path()).components
+                    yield from view.cut(regroup(cast(Iterable[Run], items), components))
                 else:
                     yield from cast(Iterable[Trace], items)
 
@@ -34,5 +37,12 @@ class Source(Struct, frozen=True):
 def gather(traces: Iterable[Trace]) -> list[TraceSet]:
     """The distinct traces of each subject, in order of name."""
     if not (sets := group(traces)):
-        raise CallshapeError("there are no traces in the input")
+        raise no_traces(traces)
     return sets
+
+
+def no_traces(traces: Iterable[Trace]) -> CallshapeError:
+    if not isinstance(traces, Source):
+        return CallshapeError("there are no traces")
+    view = f" in the {traces.view} view" if traces.view else ""
+    return CallshapeError(f"there are no traces{view} in {', '.join(map(str, traces.paths))}")

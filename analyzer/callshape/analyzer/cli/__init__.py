@@ -1,11 +1,12 @@
 """The `analyze` command. Each subcommand is the `command` of the module with its name."""
 
 import sys
+import warnings
 from importlib import import_module
 
 import click
 
-from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 
 COULD_NOT = 2
 INTERRUPTED = 130
@@ -70,15 +71,20 @@ def analyze() -> None:
 def main(args: list[str] | None = None) -> None:
     """Run a command, which may return its exit status. Every error ends here, as one line."""
     try:
-        sys.exit(analyze.main(args, "analyze", standalone_mode=False) or 0)
+        with warnings.catch_warnings(action="always", category=CallshapeWarning):
+            warnings.showwarning = _say
+            sys.exit(analyze.main(args, "analyze", standalone_mode=False) or 0)
     except click.Abort:
         sys.exit(INTERRUPTED)
     except click.ClickException as error:
-        cause = error.format_message()
+        _say(" ".join(error.format_message().split()))
     except CallshapeError as error:
-        cause = str(error)
+        _say(error)
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in cause)
-    click.echo(f"analyze: {printable}", err=True)
+        _say(f"{error.filename}: {error.strerror}" if error.filename else error)
     sys.exit(COULD_NOT)
+
+
+def _say(message: object, *_: object, **__: object) -> None:
+    printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message))
+    click.echo(f"analyze: {printable}", err=True)

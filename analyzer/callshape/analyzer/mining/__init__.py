@@ -1,1 +1,49 @@
-"""Learns models from traces."""
+"""Learns a model from a set of traces: first rules, then an automaton that they steer."""
+
+from importlib import import_module
+
+from msgspec.structs import replace
+
+from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.traces import TraceSet
+from callshape.analyzer.mining import examples, spurious
+from callshape.analyzer.mining.options import MineOptions
+from callshape.analyzer.mining.rules import with_grown_rules
+from callshape.analyzer.mining.rules.pairs import PairRules
+
+_LEARNERS = {"auto": "evidence", "ktail": "ktail", "efsm": "guards.efsm"}
+_DEFAULTS = MineOptions()
+
+
+def learn(traces: TraceSet, options: MineOptions = _DEFAULTS) -> Model:
+    """A model with its automaton and rules, and nothing that only reports or `check` need."""
+    return _learn(traces, PairRules(traces, options.support), options)
+
+
+def mine(traces: TraceSet, options: MineOptions = _DEFAULTS) -> Model:
+    """A whole model, with examples and notes on its training traces."""
+    pairs = PairRules(traces, options.support)
+    model = _learn(traces, pairs, options)
+    notes = [*spurious.suspects(model, pairs)]
+    if options.steering != "off":
+        notes += spurious.kept_out(model, traces, options.k)
+    return replace(model, examples=examples.choose(traces, model.automaton), findings=tuple(notes))
+
+
+def _learn(traces: TraceSet, pairs: PairRules, options: MineOptions) -> Model:
+    if not traces.counts:
+        raise CallshapeError(f"{traces.subject.name}: there are only negative traces")
+    if options.rules is None:
+        length = options.max_rule_length
+        rules = with_grown_rules(pairs.holding(), traces, options.support, 1.0, length)
+    else:
+        from callshape.analyzer.mining.rules.given import rules_for
+
+        rules = rules_for(traces, options.rules)
+    if options.steering == "approximate" and any(len(r.pre + r.post) > 2 for r in rules):
+        raise CallshapeError("the approximate check knows only rules of length 2")
+    learner = import_module(f"{__name__}.{_LEARNERS[options.learner]}")
+    automaton, kept = learner.learn(traces, rules, options)
+    concurrent = tuple(sorted(traces.concurrent))
+    return Model(traces.subject, automaton, tuple(kept), traces.total, concurrent=concurrent)

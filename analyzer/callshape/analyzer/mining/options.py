@@ -1,5 +1,6 @@
 """What can be chosen about mining."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -15,7 +16,8 @@ class MineOptions(Struct, frozen=True):
     learner: Learner = "auto"
     k: int = 2  # for kTail
     steering: Check = "exact"
-    rules: tuple[Rule, ...] | None = None  # given rules take the place of mined ones
+    # Given rules take the place of mined ones. They go by model name, or "" for every model.
+    rules: Mapping[str, tuple[Rule, ...]] | None = None
     support: float = 0.2  # occurrences of a rule's premise, as a share of the traces
     max_rule_length: int = 2
     classifier: Classifier = "tree"  # for guards

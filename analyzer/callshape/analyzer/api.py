@@ -1,0 +1,64 @@
+"""The steps of the pipeline as plain functions. The command line is a thin shell over these."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from callshape.analyzer import mining
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.model_file import is_model_file, load, save
+from callshape.analyzer.core.report import Report
+from callshape.analyzer.core.traces import Trace, View
+from callshape.analyzer.mining.options import MineOptions
+from callshape.analyzer.readers import ReadOptions
+from callshape.analyzer.sources import Source, gather, no_traces
+
+__all__ = ["check", "load", "mine", "models_from", "read", "save"]
+
+
+def read(*paths: str | Path, view: View | None = None, **options: Any) -> Source:
+    """The traces in files and folders of any known format. Nothing is read until it is used."""
+    return Source(paths, view, ReadOptions(**options))
+
+
+def mine(
+    traces: Iterable[Trace], options: MineOptions | None = None, **choices: Any
+) -> list[Model]:
+    """Learn one model for each subject. The choices are the fields of `MineOptions`."""
+    options = replace(options or MineOptions(), **choices)
+    if options.learner == "efsm":
+        traces = _with_values(traces)
+    sets = gather(traces)
+    if options.rules:
+        from callshape.analyzer.mining.rules.given import require_known_names
+
+        require_known_names(options.rules, sets)
+    return [mining.mine(traces, options) for traces in sets]
+
+
+def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
+    """Flag the traces that leave their model. Call trees are cut as they were for the models."""
+    from callshape.analyzer.checking import novelty
+
+    if isinstance(traces, Source) and models:
+        traces = replace(traces, view=traces.view or models[0].subject.view)
+    if any(model.automaton.guarded for model in models):
+        traces = _with_values(traces)
+    if not (report := novelty.check(models, traces)).verdicts:
+        raise no_traces(traces)
+    return report
+
+
+def models_from(source: Source, options: MineOptions | None = None) -> list[Model]:
+    """The models in a model file, or else those mined from traces."""
+    if len(source.paths) == 1 and is_model_file(path := Path(source.paths[0])):
+        return load(path)
+    return mine(source, options)
+
+
+def _with_values(traces: Iterable[Trace]) -> Iterable[Trace]:
+    if not isinstance(traces, Source):
+        return traces
+    return replace(traces, options=replace(traces.options, values=True))

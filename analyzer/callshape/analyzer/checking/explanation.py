@@ -1,0 +1,96 @@
+"""Puts into words where a trace leaves a model, and what would make it fit."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from itertools import groupby
+
+from callshape.analyzer.checking.repair import Edit, smallest_edit
+from callshape.analyzer.core.findings import Finding
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.traces import Events, Trace
+
+LISTED = 5  # expected events, and edits
+
+
+def explain(model: Model, trace: Trace, departure: int) -> tuple[Hashable, Finding]:
+    """The finding, and a key that is the same for other traces with the same cause."""
+    events = trace.events
+    edits = smallest_edit(model.automaton, events, departure)
+    fixes = list(_fixes(model, events, edits or []))
+    details = [
+        ("trace", model.spell(events, departure)),
+        ("expected", _expected(model, events[:departure])),
+    ]
+    if fixes:
+        more = [f"and {len(fixes) - LISTED} more edits"] if len(fixes) > LISTED else []
+        details.append(("to fit", "; ".join([text for _, text in fixes[:LISTED]] + more)))
+    involved = {*events[departure : departure + 1], *(edit.event for edit in edits or ())}
+    if rule := _broken_rule(model, events, departure, involved):
+        details.append(("breaks", rule))
+    site = trace.sites[departure] if trace.sites and departure < len(events) else None
+    message = _what_happened(model, events, departure)
+    finding = Finding(
+        "novel",
+        "fail",
+        model.title,
+        message,
+        model.name,
+        site or trace.subject.site or model.subject.site,
+        details=tuple(details),
+        path=events,
+        departure=departure,
+    )
+    return (fixes[0][0] if fixes else message), finding
+
+
+def _what_happened(model: Model, events: Events, departure: int) -> str:
+    before, event = (
+        model.label(events[i]) if 0 <= i < len(events) else None for i in (departure - 1, departure)
+    )
+    if model.subject.view == "calls":
+        if event is None:
+            return f"{model.title} ends " + (f"after {before}" if before else "without a call")
+        verb = "raises" if event == "raise" else f"calls {event}"
+        return f"{model.title} {verb} " + (f"after {before}" if before else "first")
+    whose = "a trace" if model.subject.view != "objects" else f"a {model.title}"
+    if event is None:
+        return f"{whose} ends after {before}" if before else f"{whose} has no events"
+    return f"{event} comes after {before}" if before else f"{whose} starts with {event}"
+
+
+def _expected(model: Model, prefix: Events) -> str:
+    position, uses = model.automaton.after(prefix), Counter[str]()
+    for state in sorted(position.states):
+        for event, transitions in model.automaton.out[state].items():
+            uses[model.label(event)] += sum(t.count for t in transitions)
+    options = [label for label, _ in uses.most_common(LISTED)]
+    options += [f"one of {len(uses) - LISTED} others"] if len(uses) > LISTED else []
+    options += ["the end"] if position.accepting else []
+    return " or ".join(filter(None, [", ".join(options[:-1]), *options[-1:]]))
+
+
+def _fixes(model: Model, events: Events, edits: list[Edit]) -> Iterator[tuple[Hashable, str]]:
+    """Each edit in words, with what it does apart from where. Insertions in a row are one."""
+    for (action, at), run in groupby(edits, key=lambda edit: edit[:2]):
+        new, old = tuple(edit.event for edit in run), events[at : at + 1 + (action == "swap")]
+        first, last = (model.label(old[i]) if old else "" for i in (0, -1))
+        if action == "insert":
+            where = f"before {first}" if old else "at the end"
+            yield (action, new), f"insert {model.spell(new)} {where}"
+        elif action == "replace":
+            yield (action, old, new), f"replace {first} with {model.spell(new)}"
+        elif action == "swap":
+            yield (action, old), f"swap {first} and {last}"
+        else:
+            yield (action, old), f"remove {first}"
+
+
+def _broken_rule(model: Model, events: Events, departure: int, involved: set[str]) -> str | None:
+    """Of the broken rules, the one that has most to do with this departure."""
+    present = set(events)
+    broken = [
+        (-len(involved.intersection(rule.pre + rule.post)), abs(index - departure), rule)
+        for rule in model.rules
+        if present.issuperset(rule.pre) and (index := rule.broken_at(events)) is not None
+    ]
+    return min(broken)[2].sentence(model.label) if broken else None

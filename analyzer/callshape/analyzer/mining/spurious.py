@@ -1,0 +1,129 @@
+"""Notes on the training traces: what steering kept out, and what looks like a bug already."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from heapq import nsmallest
+
+from callshape.analyzer.core.automaton import START, Automaton
+from callshape.analyzer.core.findings import Finding
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.rules import Rule
+from callshape.analyzer.core.traces import ORIGINS_KEPT, Events, TraceSet
+from callshape.analyzer.mining import ktail
+from callshape.analyzer.mining.monitor import Monitor
+from callshape.analyzer.mining.options import MineOptions
+from callshape.analyzer.mining.rules.pairs import PairRules
+from callshape.analyzer.mining.steering import broken_rules
+
+SHOWN = 5  # sequences that were kept out, for each model
+COMPARED_EVENTS = 10_000  # plain kTail runs on the shortest traces, up to this many events
+NEARLY_ALL = 0.95
+
+
+def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
+    """Short sequences that plain kTail accepts, each with a rule of the model that it breaks."""
+    if not model.rules or not (sample := _shortest(traces)).counts:
+        return
+    plain, _ = ktail.learn(sample, (), MineOptions(k=k, steering="off"))
+    open_rules = sorted(broken_rules(plain, model.rules), key=lambda rule: -rule.support)
+    for _ in range(SHOWN):
+        if not open_rules:
+            return
+        rule = open_rules[0]
+        path = _witness(plain, rule)
+        open_rules = [other for other in open_rules if other.broken_at(path) is None]
+        if not model.automaton.accepts(path):
+            departure = rule.broken_at(path) or 0
+            yield Finding(
+                "spurious",
+                "note",
+                model.title,
+                f"steering kept out {model.spell(path, departure)}",
+                model.name,
+                model.subject.site,
+                details=(("rule", rule.sentence(model.label)),),
+                path=path,
+                departure=departure,
+            )
+
+
+def _shortest(traces: TraceSet) -> TraceSet:
+    sample, room = TraceSet(traces.subject), COMPARED_EVENTS
+    longest = max(map(len, nsmallest(COMPARED_EVENTS // 10, traces.counts, key=len)))
+    for trace in sorted(sorted(t for t in traces.counts if len(t) <= longest), key=len):
+        if (room := room - len(trace)) < 0:
+            break
+        sample.counts[trace] = 1
+    return sample
+
+
+def _witness(automaton: Automaton, rule: Rule) -> Events:
+    """A shortest accepted sequence that breaks the rule. For a past rule it searches backwards."""
+    monitor, future = Monitor([rule]), rule.kind == "future"
+    step, broken = (monitor.forward, monitor.end) if future else (monitor.backward, monitor.start)
+    starts, goals = ([START], automaton.accepting) if future else (automaton.accepting, [START])
+    edges = defaultdict(list)
+    for t in automaton.transitions:
+        edges[t.source if future else t.target].append((t.event, t.target if future else t.source))
+    came: dict[tuple[int, int], tuple[str, tuple[int, int]] | None] = {(s, 0): None for s in starts}
+    queue = deque(came)
+    while not ((here := queue.popleft())[0] in goals and here[1] & broken):
+        for event, state in edges[here[0]]:
+            if (there := (state, step(here[1], event))) not in came:
+                came[there] = event, here
+                queue.append(there)
+    path = []
+    while link := came[here]:
+        path.append(link[0])
+        here = link[1]
+    return tuple(reversed(path) if future else path)
+
+
+def suspects(model: Model, pairs: PairRules) -> Iterator[Finding]:
+    """Training traces that break a rule which nearly all others keep. One note for each group."""
+    traces = pairs.traces
+    by_culprits: dict[tuple[Events, ...], list[tuple[float, Rule]]] = defaultdict(list)
+    reach: dict[str, int] = {}
+    for rule, culprits in pairs.nearly_holding():
+        (pre,), (post,) = rule.pre, rule.post
+        breaking = sum(traces.counts[trace] for trace in culprits)
+        if breaking > (1 - NEARLY_ALL) * min(rule.support, traces.total):
+            continue
+        if pre not in reach:
+            reach[pre] = sum(n for trace, n in traces.counts.items() if pre in trace)
+        if breaking <= (1 - NEARLY_ALL) * reach[pre] and (
+            (min(pre, post), max(pre, post)) not in traces.concurrent
+        ):
+            # Of the rules that the same traces break, the two events that go together best.
+            imbalance = abs(rule.support - pairs.support[post])
+            by_culprits[tuple(sorted(culprits))].append((imbalance, rule))
+    told: set[Events] = set()
+    for group in sorted(by_culprits, key=lambda group: (-len(group), group)):
+        if not told.issuperset(group):
+            told.update(group)
+            _, rule = min(by_culprits[group])
+            yield _suspect(model, traces, rule, group, reach[rule.pre[0]])
+
+
+def _suspect(
+    model: Model, traces: TraceSet, rule: Rule, culprits: tuple[Events, ...], reach: int
+) -> Finding:
+    path, count = min(culprits, key=len), sum(traces.counts[trace] for trace in culprits)
+    departure = rule.broken_at(path) or 0
+    pre, post = model.label(rule.pre[0]), model.label(rule.post[0])
+    relation = "followed" if rule.kind == "future" else "preceded"
+    sites = traces.sites.get(path)
+    return Finding(
+        "suspect",
+        "note",
+        model.title,
+        f"{pre} is not {relation} by {post} in {count:,} of {counted(reach, 'trace')}",
+        model.name,
+        (sites[departure] if sites else None) or model.subject.site,
+        details=(("trace", model.spell(path, departure)),),
+        traces=tuple(dict.fromkeys(o for t in culprits for o in traces.origins[t]))[:ORIGINS_KEPT],
+        count=count,
+        path=path,
+        departure=departure,
+    )

@@ -1,0 +1,74 @@
+"""One trace for each object: the public calls made on it from outside, with their outcomes."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from callshape.analyzer.core.calls import Call, Function, Outcome, Receiver, Run
+from callshape.analyzer.core.traces import Site, Subject, Trace, Values
+
+
+class _Life:
+    __slots__ = ("events", "open", "origin", "sites", "values")
+
+    def __init__(self, origin: str) -> None:
+        self.origin = origin
+        self.open = 0  # calls on the object that have not ended
+        self.events: list[str] = []
+        self.sites: list[Site | None] = []
+        self.values: dict[int, Values] = {}
+
+    def trace(self, subject: Subject) -> Trace:
+        indices = range(len(self.events))
+        values = tuple(self.values.get(i, {}) for i in indices) if self.values else None
+        return Trace(self.origin, tuple(self.events), subject, True, values, tuple(self.sites))
+
+
+def cut(runs: Iterable[Run]) -> Iterator[Trace]:
+    lives: dict[Receiver, _Life] = {}  # across runs, as a fixture can outlive a test
+    slots: dict[Call, int] = {}  # where each open call from outside stands in its trace
+    for run in runs:
+        for call in run.calls:
+            if (receiver := call.receiver) is None:
+                continue
+            life = lives.get(receiver) or lives.setdefault(receiver, _Life(run.id))
+            if call.outcome is None:
+                if _is_public(call.function) and not (life.open and _from_within(call)):
+                    slots[call] = len(life.events)
+                    life.events.append(call.function.name)
+                    life.sites.append(call.site or call.function.site)
+                life.open += 1
+                continue
+            life.open -= 1
+            if (slot := slots.pop(call, None)) is not None:
+                life.events[slot] = _event(call.function.name, call.outcome)
+                if call.values is not None:
+                    life.values[slot] = call.values
+    for receiver, life in lives.items():
+        if life.events:
+            yield life.trace(_subject(receiver.type))
+
+
+def _from_within(call: Call) -> bool:
+    caller = call.caller
+    while caller is not None and caller.receiver is not call.receiver:
+        caller = caller.caller
+    return caller is not None
+
+
+@cache
+def _is_public(function: Function) -> bool:
+    name = function.name.rpartition(".")[2]
+    private = name.startswith("<") or (name.startswith("_") and not name.endswith("__"))
+    return function.kind in ("function", "property") and not private
+
+
+@cache
+def _event(name: str, outcome: Outcome) -> str:
+    plain = outcome in ("returned", "unfinished") or (outcome, name[-9:]) == ("None", ".__init__")
+    return sys.intern(name if plain else f"{name}={outcome}")
+
+
+@cache
+def _subject(type_name: str) -> Subject:
+    return Subject(type_name, "objects", type_name)
