@@ -80,7 +80,7 @@ def _findings(groups: Iterable[_Group]) -> tuple[list[Finding], dict[_Group, str
     for group in groups:
         cause, finding = explain(group.model, group.example, group.departure)
         causes[group.model.name, group.flagged, cause].append((group, finding))
-    findings, reasons = [], {}
+    findings, reasons = [], dict[_Group, str]()
     for members in causes.values():
         members.sort(key=lambda member: (-member[0].count, member[1].path))
         ids = dict.fromkeys(id for group, _ in members for id in group.ids)

@@ -10,6 +10,7 @@ from callshape.analyzer.cli.mining import mining_options
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.mining.options import MineOptions
+from callshape.analyzer.reports.terminal import progress
 from callshape.analyzer.sources import Source
 
 
@@ -25,7 +26,8 @@ def command(traces: tuple[str, ...], output: Path, reading: Source, options: Min
     Example:
       analyze mine traces.txt -o model.json
     """
-    models = api.mine(replace(reading, paths=traces), options)
+    with progress("Mining"):
+        models = api.mine(replace(reading, paths=traces), options)
     api.save(models, output)
     sizes = [
         counted(len(models), "model"),

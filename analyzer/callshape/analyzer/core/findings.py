@@ -26,11 +26,12 @@ class Finding(Struct, frozen=True):
     count: int = 0  # how many show it
     path: Events = ()  # an example, in full names
     departure: int | None = None  # where `path` goes wrong; its length if it ends too soon
+    cause: str = ""  # what identifies it, where the message holds an example
 
     @property
     def id(self) -> str:
         """A short name that stays the same from run to run."""
-        cause = "\n".join((self.kind, self.model, self.message))
+        cause = "\n".join((self.kind, self.model, self.cause or self.message))
         return f"{zlib.crc32(cause.encode()) >> 8:06x}"
 
 

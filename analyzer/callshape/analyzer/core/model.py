@@ -7,6 +7,7 @@ from msgspec import Struct
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.names import short, shorten
+from callshape.analyzer.core.parameters import Parameters
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.tolerance import Tolerance
 from callshape.analyzer.core.traces import Events, Site, Subject
@@ -29,6 +30,7 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True):
     examples: tuple[Example, ...] = ()
     findings: tuple[Finding, ...] = ()  # notes on the training traces: `suspect`, `spurious`
     concurrent: tuple[tuple[str, str], ...] = ()  # events whose order means nothing
+    parameters: tuple[Parameters, ...] = ()  # common values, if values were read
     tolerance: Tolerance | None = None  # without one, every trace that does not fit is flagged
 
     @property

@@ -13,9 +13,11 @@ from msgspec import Struct
 
 from callshape.analyzer.core.traces import Events
 
+Kind = Literal["future", "past"]
+
 
 class Rule(Struct, frozen=True, order=True):
-    kind: Literal["future", "past"]
+    kind: Kind
     pre: Events
     post: Events
     support: int = 0  # how often `pre` occurs in the traces

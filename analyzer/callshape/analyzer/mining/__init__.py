@@ -9,6 +9,7 @@ from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import TraceSet
 from callshape.analyzer.mining import examples, spurious
 from callshape.analyzer.mining.options import MineOptions
+from callshape.analyzer.mining.parameters import common_parameters
 from callshape.analyzer.mining.rules import with_grown_rules
 from callshape.analyzer.mining.rules.pairs import PairRules
 
@@ -28,7 +29,12 @@ def mine(traces: TraceSet, options: MineOptions = _DEFAULTS) -> Model:
     notes = [*spurious.suspects(model, pairs)]
     if options.steering != "off":
         notes += spurious.kept_out(model, traces, options.k)
-    return replace(model, examples=examples.choose(traces, model.automaton), findings=tuple(notes))
+    return replace(
+        model,
+        examples=examples.choose(traces, model.automaton),
+        findings=tuple(notes),
+        parameters=common_parameters(model.automaton, traces),
+    )
 
 
 def _learn(traces: TraceSet, pairs: PairRules, options: MineOptions) -> Model:

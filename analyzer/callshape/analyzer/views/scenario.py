@@ -10,7 +10,7 @@ SUBJECT = Subject("scenario", "scenario")
 
 def cut(runs: Iterable[Run]) -> Iterator[Trace]:
     for run in runs:
-        events, sites, valued = [], [], {}
+        events, sites, valued = list[str](), [], {}
         for call in run.calls:
             if call.outcome is None and _crosses(call):
                 if call.values is not None:

@@ -85,7 +85,7 @@ class _Search:
                     moved = [
                         (index, at[bisect_right(at, position)], n)
                         for index, position, n in points
-                        if (at := index.get(event)) and at[-1] > position
+                        if (at := index.get(event, [])) and at[-1] > position
                     ]
                     self._consequences(pre, post, moved, support)
 
@@ -111,12 +111,15 @@ def _informative(found: Found) -> Iterator[tuple[Events, Events]]:
     def confidence(pre: Events, post: Events) -> float:
         return found.get((pre, post), (0, 0.0))[1]
 
+    def chained(post: Events) -> bool:
+        return any(confidence(post[i - 1 : i], post[i:]) == 1 for i in range(1, len(post)))
+
     # A rule says nothing new if it only drops events from the consequence of another, ...
     weaker = {
         (pre, part)
         for (pre, post), (_, share) in found.items()
         for part in combinations(post, len(post) - 1)
-        if confidence(pre, part) == share
+        if confidence(pre, part) == share and not chained(post)
     }
     for (pre, post), (_, share) in found.items():
         if len(pre) + len(post) == 2:
@@ -131,6 +134,6 @@ def _informative(found: Found) -> Iterator[tuple[Events, Events]]:
                 for part in combinations(pre[:-1], length)
             )
             # ... or chains two others.
-            or any(confidence(post[i - 1 : i], post[i:]) == 1 for i in range(1, len(post)))
+            or chained(post)
         ):
             yield pre, post

@@ -8,9 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress
 from math import ceil
-from typing import Literal
 
-from callshape.analyzer.core.rules import Rule
+from callshape.analyzer.core.rules import Kind, Rule
 from callshape.analyzer.core.traces import Events, TraceSet
 
 MOST_EXCEPTIONS = 10  # distinct traces that may break a rule which is still of interest
@@ -39,8 +38,9 @@ class PairRules:
         self._events = sorted(self.support)
         self._bit = {event: 1 << index for index, event in enumerate(self._events)}
         self._least = least_support(traces, support)
-        self._misses = {
-            kind: self._scan(kind == "future") for kind in ("future", "past") if self._events
+        self._misses: dict[Kind, dict[str, _Misses]] = {
+            "future": self._scan(backwards=True),
+            "past": self._scan(backwards=False),
         }
 
     def _scan(self, backwards: bool) -> dict[str, "_Misses"]:
@@ -66,7 +66,7 @@ class PairRules:
                         posts[pre] &= ~self._bit.get(post, 0)
             if 2 * sum(mask.bit_count() for mask in posts.values()) > MOST_RULES:
                 posts = self._without_implied(posts)
-            for pre, mask in posts.items():
+            for pre, mask in sorted(posts.items()):
                 rules += [self._rule(kind, pre, post) for post in self._members(mask)]
         return rules
 
@@ -80,9 +80,8 @@ class PairRules:
                     bit = self._bit[post]
                     yield self._rule(kind, pre, post), [t for m, t in missed.log if m & bit]
 
-    def _rule(self, kind: str, pre: str, post: str) -> Rule:
-        known: Literal["future", "past"] = "future" if kind == "future" else "past"
-        return Rule(known, (pre,), (post,), self.support[pre])
+    def _rule(self, kind: Kind, pre: str, post: str) -> Rule:
+        return Rule(kind, (pre,), (post,), self.support[pre])
 
     def _members(self, mask: int) -> Iterable[str]:
         return compress(self._events, map("1".__eq__, reversed(f"{mask:b}")))

@@ -1,0 +1,98 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from brute_force import keeps, language, random_traces, set_of, traces_of
+from callshape.analyzer import api
+from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.mining.prefix_tree import PrefixTree
+from callshape.analyzer.mining.steering import broken_rules
+
+UPLOAD, DELETE, CROSSED = "UP W X G T S A O Y", "DEL W X G C L D O Y", "UP W X G C L D O Y"
+
+
+def ktail(traces, **options):
+    (model,) = api.mine(traces_of(*traces), learner="ktail", **options)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("steering", "crosses"), [("off", True), ("exact", False), ("approximate", False)]
+)
+def test_steering_keeps_the_papers_two_traces_apart(steering, crosses):
+    automaton = ktail([UPLOAD, DELETE], steering=steering).automaton
+    assert automaton.accepts(CROSSED.split()) == crosses
+
+
+def test_the_approximate_check_misses_what_the_exact_one_catches():
+    traces = ["close open x y close", "close x y", "open close"]
+    rules = {"": tuple(r for r in ktail(traces).rules if r.claim[1:] == (("open",), ("close",)))}
+    leaky = "close open x y".split()
+    assert ktail(traces, k=1, rules=rules, steering="approximate").automaton.accepts(leaky)
+    assert not ktail(traces, k=1, rules=rules).automaton.accepts(leaky)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_plain_ktail_merges_the_nodes_with_equal_futures(seed):
+    rng = random.Random(seed)
+    traces, k = random_traces(rng, alphabet="ab"), seed % 5
+
+    def future(prefix):
+        tails = [trace[len(prefix) :] for trace in traces if trace[: len(prefix)] == prefix]
+        return frozenset(tail[:i] for tail in tails for i in range(k + 1))
+
+    edges = [(future(t[:i]), e, future(t[: i + 1]), 1) for t in traces for i, e in enumerate(t)]
+    expected = Automaton.build(future(()), {future(trace): 1 for trace in traces}, edges)
+    mined = ktail(traces, k=k, steering="off").automaton
+    assert mined.size == expected.size
+    assert language(mined, 5) == language(expected, 5)
+    assert sum(t.count for t in mined.transitions) == sum(map(len, traces))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_steered_model_accepts_its_traces_and_keeps_its_rules_in_any_order(seed):
+    rng = random.Random(seed)
+    traces, options = random_traces(rng), {"k": 1 + seed % 2, "max_rule_length": 2 + seed % 3}
+    model = ktail(traces, **options)
+    assert all(map(model.automaton.accepts, traces))
+    assert not broken_rules(model.automaton, model.rules)
+    assert ktail(rng.sample(traces, len(traces)), **options).automaton == model.automaton
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_what_was_kept_out_fits_plain_ktail_and_breaks_the_named_rule(seed):
+    traces = [*random_traces(random.Random(seed)), UPLOAD.split(), DELETE.split()]
+    model, plain = ktail(traces, support=0), ktail(traces, support=0, steering="off")
+    rules = {rule.sentence(): rule for rule in model.rules}
+    assert model.findings
+    for finding in model.findings:
+        assert plain.automaton.accepts(finding.path)
+        assert not model.automaton.accepts(finding.path)
+        assert not keeps(finding.path, rules[dict(finding.details)["rule"]])
+
+
+def test_a_trace_that_breaks_what_nearly_all_keep_is_suspect(analyze):
+    Path("t.txt").write_text("open read close\nopen write close\n" * 20 + "open write\n")
+    findings = analyze("t.txt", "--format", "json").json["findings"]
+    (suspect,) = [finding for finding in findings if finding["kind"] == "suspect"]
+    assert suspect["message"] == "open is not followed by close in 1 of 41 traces"
+    assert suspect["traces"] == ["t.txt:41"]
+
+
+def test_a_common_alternative_is_not_suspect():
+    model = ktail(["open read close"] * 30 + ["open read"] * 10)
+    assert [finding.kind for finding in model.findings] == []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_prefix_tree_has_one_node_for_each_prefix(seed):
+    rng = random.Random(seed)
+    traces = [tuple(rng.choices("ab", k=rng.randint(0, 4))) for _ in range(12)]
+    tree = PrefixTree(set_of(*traces).counts, negatives={("a", "c")})
+    prefixes = [()]
+    for parent, event, _ in tree.edges():
+        prefixes.append((*prefixes[parent], event))
+    assert prefixes == sorted({t[:i] for t in [*traces, ("a", "c")] for i in range(5)})
+    assert tree.visits == [sum(t[: len(p)] == p for t in traces) for p in prefixes]
+    assert [prefixes[node] for node in tree.rejects] == [("a", "c")]
