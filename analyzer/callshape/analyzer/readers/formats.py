@@ -1,0 +1,65 @@
+"""Tells the format of a file from its content. The answer names the module that reads it."""
+
+import re
+
+from callshape.analyzer.readers import abbadingo, events, mint, stamina
+from callshape.analyzer.readers.streams import Input
+
+_MODULES = {"json": "json_input"}
+_SUFFIXES = {
+    ".xes": "xes",
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
+    **dict.fromkeys([".csv", ".tsv"], "table"),
+}
+_JSON = r'\{\s*["}]|\[\s*(\{\s*["}]|"|\[\s*["{\]])|\[[-\d,\s\[\]]*\][^\S\n]*(\n|$)'
+_XML = r"<\?xml\b|<!--|<!DOCTYPE|<(\w+:)?log(\s+[\w.:]+=|>\s*<\w+[\s>/][\s\S]*</)"
+
+# How the Python SDK's console exporter begins a span, maybe amid the program's own output.
+CONSOLE_SPAN = r'\{\s*"name": ".*",\s*"context": \{'
+
+
+def reader_of(source: Input) -> str:
+    if source.options.pattern is not None:
+        return "logs"
+    found = source.options.input_format or _recognise(source)
+    return _MODULES.get(found, found)
+
+
+def _recognise(source: Input) -> str:
+    head = source.head.lstrip()
+    if re.match(_XML, head) or source.suffix == ".xes":  # XML declares its own encoding
+        return "xes"
+    _require_plain_text(source)
+    if not source.first_lines:
+        return "text"
+    if _is_separator(source.first_lines[0]):
+        return "events"
+    if re.match(_JSON, head) or re.search(f"(?m)^{CONSOLE_SPAN}", head):
+        return "json"
+    for reader in mint, abbadingo, stamina:
+        if reader.recognises(source):
+            return reader.__name__.rpartition(".")[2]
+    if _is_table(source):
+        return "table"
+    return "events" if events.recognises(source) else _SUFFIXES.get(source.suffix, "text")
+
+
+def _is_separator(line: str) -> bool:
+    return line.strip() == events.SEPARATOR
+
+
+def _is_table(source: Input) -> bool:
+    options = source.options
+    if options.trace_column or options.event_column:
+        return True
+    if not any(delimiter in source.head for delimiter in ",;\t|"):
+        return False
+    return False
+
+
+def _require_plain_text(source: Input) -> None:
+    head = source.head
+    if head.count("\0") > len(head) / 8:
+        raise source.not_text()
+    if head.lstrip().startswith("```"):
+        raise source.error("it starts with a code fence; remove the lines with ```")
