@@ -9,6 +9,7 @@ from typing import Literal, TypeGuard
 
 from msgspec import Struct
 
+from callshape.analyzer.core.classifiers import Classifier
 from callshape.analyzer.core.traces import Value, Values
 
 Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
@@ -22,7 +23,7 @@ def value_of(values: Values, name: str) -> Value:
 
 
 def is_number(value: Value) -> TypeGuard[int | float]:
-    return type(value) in (int, float)
+    return isinstance(value, int | float)
 
 
 def literal(value: Value) -> str:
@@ -39,12 +40,18 @@ def _related(left: Value, relation: Relation, right: Value) -> bool:
     return is_number(left) and is_number(right) and bool(_ORDERS[relation](left, right))
 
 
-class Bound(Struct, frozen=True, tag="bound"):
+class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
     """`amount <= 500`"""
 
     name: str
     relation: Relation
     limit: int | float
+    # The nearest training values below and above. The true limit is anywhere between them.
+    gap: tuple[int | float, int | float] | None = None
+
+    @property
+    def upper(self) -> bool:
+        return self.relation.startswith("<")
 
     def holds(self, values: Values) -> bool:
         return _related(value_of(values, self.name), self.relation, self.limit)
@@ -86,7 +93,20 @@ class Among(Struct, frozen=True, tag="among", omit_defaults=True):
         return f"{self.name} {'!=' if self.negated else '=='} {choices}"
 
 
-Condition = Bound | Comparison | Among
+class Prediction(Struct, frozen=True, tag="prediction"):
+    """`bayes(amount, balance) == "pay"`"""
+
+    classifier: Classifier
+    label: str
+
+    def holds(self, values: Values) -> bool:
+        return self.classifier.predict(values) == self.label
+
+    def __str__(self) -> str:
+        return f"{self.classifier} == {literal(self.label)}"
+
+
+Condition = Bound | Comparison | Among | Prediction
 Case = tuple[Condition, ...]
 
 
