@@ -1,32 +1,63 @@
-"""`analyze export`"""
+"""`analyze export`."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
-from callshape.analyzer.core import files, model_file
+from callshape.analyzer import api
+from callshape.analyzer.cli.mining import mining_options
+from callshape.analyzer.cli.output import print_data, refuse_to_overwrite
+from callshape.analyzer.cli.reading import reading_options
+from callshape.analyzer.core import files
+from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.reports import exports
+from callshape.analyzer.sources import Source
+
+SUFFIXES = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".graphml": "graphml"}
 
 
 @click.command("export")
-@click.argument("source", metavar="MODEL")
+@click.argument("paths", metavar="MODEL | BASELINE | TRACES...", nargs=-1, required=True)
 @click.option(
     "--format",
     "chosen",
     type=click.Choice(list(exports.FORMATS)),
-    default="json",
-    help="What to write: json by default.",
+    help="What to write. If unset: as the suffix of FILE says, or else json.",
 )
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A file.")
-def command(source: str, chosen: str, output: Path | None) -> None:
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Where to write."
+)
+@click.option("--only", metavar="PATTERN", help="The models with a name such as 'Cart.*'.")
+@reading_options
+@mining_options
+def command(
+    paths: tuple[str, ...],
+    chosen: str | None,
+    output: Path | None,
+    only: str | None,
+    reading: Source,
+    options: MineOptions,
+) -> None:
     """Write models as JSON, DOT, Mermaid or GraphML.
 
     \b
     Example:
       analyze export model.json --format dot -o model.dot
     """
-    text = exports.FORMATS[chosen](model_file.load(source))
+    refuse_to_overwrite(output)
+    models = api.models_from(replace(reading, paths=paths), options)
+    if only and not (models := [model for model in models if _is_named(model, only)]):
+        raise CallshapeError(f"no model's name matches {only!r}")
+    text = exports.FORMATS[chosen or SUFFIXES.get(output.suffix if output else "", "json")](models)
     if output:
         files.write(output, text)
     else:
-        click.echo(text.encode(), nl=False)
+        print_data(text)
+
+
+def _is_named(model: Model, pattern: str) -> bool:
+    return any(name == pattern or fnmatchcase(name, pattern) for name in (model.name, model.title))

@@ -8,9 +8,11 @@ from typing import Any, Literal, NamedTuple, get_args
 import click
 
 from callshape.analyzer.core import files
+from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import failing
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.reports import formats, terminal
+from callshape.analyzer.reports.wording import printable
 
 
 class Output(NamedTuple):
@@ -35,6 +37,7 @@ def report_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @wraps(command)
     def with_output(chosen: formats.Format, html: Path | None, **rest: Any) -> Any:
+        refuse_to_overwrite(html)
         return command(output=Output(chosen, html), **rest)
 
     return with_output
@@ -49,5 +52,24 @@ def emit(report: Report, output: Output, *, models: bool = False) -> int:
     if output.format == "text":
         terminal.show(report, models=models)
     else:
-        click.echo(formats.render(report, output.format).encode(), nl=False)
+        print_data(formats.render(report, output.format))
+    if output.html:
+        click.echo(f"Wrote {printable(str(output.html))}", err=True)
     return int(failing(report.findings))
+
+
+def print_data(text: str) -> None:
+    """Print what a program will read: as UTF-8, whatever the terminal uses."""
+    click.echo(text.encode(), nl=False)
+
+
+def refuse_to_overwrite(output: Path | None) -> None:
+    """Stop before `output` replaces a file that the command was given to read."""
+    if not output or not output.is_file():
+        return
+    context = click.get_current_context()
+    arguments = (p.name for p in context.command.params if isinstance(p, click.Argument))
+    for value in (context.params[name] for name in arguments if name):
+        for path in map(Path, value if isinstance(value, tuple) else [value]):
+            if path.exists() and path.samefile(output):
+                raise CallshapeError(f"{output} is an input, so it cannot be the output too")

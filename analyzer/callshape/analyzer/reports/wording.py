@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
+from heapq import nlargest
 
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.report import Report, Verdict
 
 COMMAND_LABELS = frozenset({"see", "accept"})  # the details that are meant to be pasted
+MOST_SURPRISES = 5
 
 
 def printable(text: str) -> str:
@@ -42,6 +46,27 @@ def rows(finding: Finding) -> list[tuple[str, str]]:
     return details
 
 
+def contrasted(finding: Finding) -> list[tuple[str, list[str]]]:
+    """The rows, each in printable parts. Every second part is where `was` and `now` differ."""
+    texts = [(label, printable(text)) for label, text in rows(finding)]
+    was, now = (next((row for row in texts if row[0] == at), None) for at in ("was", "now"))
+    marked = {}
+    if was and now:
+        marked = dict(zip((was, now), _differences(was[1], now[1]), strict=True))
+    return [(label, marked.get((label, text), [text])) for label, text in texts]
+
+
+def _differences(*texts: str) -> list[list[str]]:
+    old, new = (text.split(" ") for text in texts)
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    parts = []
+    for side, words in enumerate((old, new)):
+        shared = {block[side] + offset for block in blocks for offset in range(block.size)}
+        marked = (word if n in shared else f"\0{word}\0" for n, word in enumerate(words))
+        parts.append(" ".join(marked).replace("\0 \0", " ").split("\0"))
+    return parts
+
+
 def plain(finding: Finding) -> list[str]:
     """A finding as lines of plain text, without its place."""
     lines = [f"{finding.message} ({extent(finding)})" if finding.count else finding.message]
@@ -54,3 +79,9 @@ def tally(findings: Sequence[Finding]) -> str:
     failures = sum(finding.severity == "fail" for finding in findings)
     counts = (failures, "failure"), (len(findings) - failures, "note")
     return ", ".join(counted(count, noun) for count, noun in counts if count) or "no findings"
+
+
+def most_surprising(report: Report) -> list[Verdict]:
+    """None, unless there are scores to compare."""
+    top = nlargest(MOST_SURPRISES, report.verdicts or [], key=lambda verdict: verdict.surprise)
+    return top if len(top) > 1 and top[0].surprise else []

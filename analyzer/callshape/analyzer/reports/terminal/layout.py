@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
+from itertools import cycle
 
 from rich.console import Console
 from rich.text import Text
@@ -30,7 +31,7 @@ def lay_out(report: Report, width: int | None, models: bool) -> Lines:
     sections = [
         *(page.models(report.models, report.title) if models else []),
         *page.findings(report.findings),
-        page.surprises(report.verdicts or []),
+        page.surprises(wording.most_surprising(report)),
         page.closing(report),
     ]
     filled = [lines for lines in map(list, sections) if lines]
@@ -81,16 +82,18 @@ class _Page:
         kind = _text(finding.kind.upper(), "bold red") if fails else _text(finding.kind, "yellow")
         message = _text(finding.message, "bold" if fails else "")
         yield from self.row(kind + "  ", message, wording.place(finding))
-        rows = wording.rows(finding)
+        rows = wording.contrasted(finding)
         widths: dict[bool, int] = defaultdict(int)  # commands line up apart from the rest
         for label, _ in rows:
             command = label in wording.COMMAND_LABELS
             widths[command] = max(widths[command], len(label))
-        for index, (label, words) in enumerate(rows):
+        for index, (label, parts) in enumerate(rows):
             command = label in wording.COMMAND_LABELS
             lead = _text(f"  {label:{widths[command]}}  ", "dim")
             aside = "" if index or command else wording.extent(finding)
-            yield from self.row(lead, _text(words, "cyan" if command else ""), aside, not command)
+            styles = cycle(["cyan" if command else "", "bold underline"])
+            body = Text.assemble(*zip(parts, styles, strict=False))
+            yield from self.row(lead, body, aside, fold=not command)
 
     def models(self, models: Sequence[Model], title: str) -> Iterator[Lines]:
         yield self.line(title, "bold")
@@ -133,11 +136,9 @@ class _Page:
             yield from self.line(f"... and {counted(hidden, 'more rule')}", "dim", 4)
 
     def surprises(self, verdicts: Sequence[Verdict]) -> Lines:
-        top = nlargest(MOST_TRACES, verdicts, key=lambda verdict: verdict.surprise)
-        if len(verdicts) < 2 or not top[0].surprise:
-            return
-        yield Text("Most surprising traces", "bold")
-        for verdict in top:
+        if verdicts:
+            yield Text("Most surprising traces", "bold")
+        for verdict in verdicts:
             lead = _text(f"  {verdict.surprise:6.1f}  ", "red" if verdict.flagged else "dim")
             yield from self.row(lead, _text(verdict.id), "flagged" if verdict.flagged else "")
 
