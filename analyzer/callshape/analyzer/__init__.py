@@ -10,17 +10,30 @@ for finding in check(models, read("new-traces.txt")).findings:
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["CallshapeError", "Trace", "check", "diff", "load", "mine", "read", "read_rules", "save"]
+__all__ = [
+    "CallshapeError",
+    "Trace",
+    "check",
+    "diff",
+    "load",
+    "mine",
+    "on_executor",
+    "read",
+    "read_rules",
+    "save",
+]
 
 if TYPE_CHECKING:
     from callshape.analyzer.api import check, diff, load, mine, read, save
     from callshape.analyzer.core.errors import CallshapeError
     from callshape.analyzer.core.traces import Trace
+    from callshape.analyzer.core.workers import on_executor
     from callshape.analyzer.mining.rules.given import read_rules
 else:
     _HOMES = {
         "CallshapeError": "core.errors",
         "Trace": "core.traces",
+        "on_executor": "core.workers",
         "read_rules": "mining.rules.given",
     }
 

@@ -35,7 +35,7 @@ def mine(
         from callshape.analyzer.mining.rules.given import require_known_names
 
         require_known_names(options.rules, sets)
-    return [mining.mine(traces, options) for traces in sets]
+    return mining.mine_each(sets, options)
 
 
 def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:

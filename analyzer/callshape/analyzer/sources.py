@@ -1,19 +1,26 @@
-"""From paths to traces: the readers and a view, joined."""
+"""From paths to traces: the readers and a view, joined, and mapped over the files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 from typing import cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.core.traces import Trace, TraceSet, View, group
+from callshape.analyzer.core.workers import spread
 from callshape.analyzer.readers import ReadOptions, find_inputs, read_input
 from callshape.analyzer.views.components import regroup
+
+BYTES_PER_SECOND = 10_000_000  # of reading, roughly
+
+Components = Mapping[str, Sequence[str]]
 
 
 class Source(Struct, frozen=True):
@@ -24,21 +31,48 @@ class Source(Struct, frozen=True):
     options: ReadOptions = ReadOptions()
 
     def __iter__(self) -> Iterator[Trace]:
-        for path in find_inputs(self.paths):
-            for kind, items in groupby(read_input(path, self.options), type):
-                if kind is Run:
-                    view = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
-                    components = load_settings(Path()).components
-                    yield from view.cut(regroup(cast(Iterable[Run], items), components))
-                else:
-                    yield from cast(Iterable[Trace], items)
+        components = load_settings(Path()).components
+        for part in find_inputs(self.paths):
+            yield from self._traces(part, components)
+
+    def _traces(self, part: Path, components: Components) -> Iterator[Trace]:
+        for kind, items in groupby(read_input(part, self.options), type):
+            if kind is Run:
+                view = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
+                yield from view.cut(regroup(cast(Iterable[Run], items), components))
+            else:
+                yield from cast(Iterable[Trace], items)
 
 
 def gather(traces: Iterable[Trace]) -> list[TraceSet]:
     """The distinct traces of each subject, in order of name."""
-    if not (sets := group(traces)):
+    sets = _gather_files(traces) if isinstance(traces, Source) else group(traces)
+    if not sets:
         raise no_traces(traces)
     return sets
+
+
+def _gather_files(source: Source) -> list[TraceSet]:
+    parts, joined = find_inputs(source.paths), dict[str, TraceSet]()
+    work = partial(_gather_part, source, load_settings(Path()).components, Path.cwd())
+    seconds = [_size(part) / BYTES_PER_SECOND for part in parts]
+    for sets in spread(work, parts, seconds):
+        for traces in sets:
+            if joined.setdefault(traces.subject.name, traces) is not traces:
+                joined[traces.subject.name].extend(traces)
+    return [joined[name] for name in sorted(joined)]
+
+
+def _gather_part(source: Source, components: Components, home: Path, part: Path) -> list[TraceSet]:
+    if part.is_absolute() or Path.cwd() == home:
+        return group(source._traces(part, components))
+    # A cluster's worker stands in another folder, which must not show in the ids.
+    traces, prefix = source._traces(home / part, components), str(home / "_")[:-1]
+    return group(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
+
+
+def _size(part: Path) -> int:
+    return sum(file.stat().st_size for file in (part.iterdir() if part.is_dir() else [part]))
 
 
 def no_traces(traces: Iterable[Trace]) -> CallshapeError:

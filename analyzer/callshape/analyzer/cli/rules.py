@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from callshape.analyzer.cli.mining import length_option, support_option
+from callshape.analyzer.cli.mining import length_option, scheduler_option, support_option
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core import files
 from callshape.analyzer.mining.rules import mine_rules
@@ -27,6 +27,7 @@ from callshape.analyzer.sources import Source, gather
     help="How often a rule must hold. Only 1 can steer.",
 )
 @length_option
+@scheduler_option
 @reading_options
 def command(
     traces: tuple[str, ...],
@@ -43,6 +44,7 @@ def command(
     Example:
       analyze rules traces.txt -o rules.txt
     """
+    files.require_apart(output, traces)
     rules = {
         each.subject.name: mine_rules(each, support, confidence, max_rule_length)
         for each in gather(replace(reading, paths=traces))

@@ -23,6 +23,10 @@ class Rule(Struct, frozen=True, order=True):
     support: int = 0  # how often `pre` occurs in the traces
     confidence: float = 1.0  # the share of those occurrences that keep the rule
 
+    def __post_init__(self) -> None:
+        if not self.pre or not self.post:
+            raise ValueError("each side of a rule needs an event")
+
     @property
     def claim(self) -> tuple[str, Events, Events]:
         """The rule without its statistics."""

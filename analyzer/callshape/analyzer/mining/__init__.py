@@ -1,5 +1,7 @@
 """Learns a model from a set of traces: first rules, then an automaton that they steer."""
 
+from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 
 from msgspec.structs import replace
@@ -7,6 +9,7 @@ from msgspec.structs import replace
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import TraceSet
+from callshape.analyzer.core.workers import spread
 from callshape.analyzer.mining import examples, spurious
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.mining.parameters import common_parameters
@@ -22,7 +25,12 @@ def learn(traces: TraceSet, options: MineOptions = _DEFAULTS) -> Model:
     return _learn(traces, PairRules(traces, options.support), options)
 
 
-def mine(traces: TraceSet, options: MineOptions = _DEFAULTS) -> Model:
+def mine_each(sets: Sequence[TraceSet], options: MineOptions) -> list[Model]:
+    seconds = [0.0005 + sum(map(len, traces.counts)) / 1e6 for traces in sets]
+    return list(spread(partial(mine, options=options), sets, seconds))
+
+
+def mine(traces: TraceSet, options: MineOptions) -> Model:
     """A whole model, with examples and notes on its training traces."""
     pairs = PairRules(traces, options.support)
     model = _learn(traces, pairs, options)

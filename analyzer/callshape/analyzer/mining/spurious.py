@@ -31,7 +31,7 @@ def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
         if not open_rules:
             return
         rule = open_rules[0]
-        path = _witness(plain, rule)
+        path = witness(plain, rule)
         open_rules = [other for other in open_rules if other.broken_at(path) is None]
         if not model.automaton.accepts(path):
             departure = rule.broken_at(path) or 0
@@ -58,7 +58,7 @@ def _shortest(traces: TraceSet) -> TraceSet:
     return sample
 
 
-def _witness(automaton: Automaton, rule: Rule) -> Events:
+def witness(automaton: Automaton, rule: Rule) -> Events:
     """A shortest accepted sequence that breaks the rule. For a past rule it searches backwards."""
     monitor, future = Monitor([rule]), rule.kind == "future"
     step, broken = (monitor.forward, monitor.end) if future else (monitor.backward, monitor.start)

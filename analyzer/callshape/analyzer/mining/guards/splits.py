@@ -74,7 +74,9 @@ def _limits(examples: Examples, rows: Rows, name: str) -> Iterator[Split]:
     values = sorted(groups)
     cuts = _cuts(examples, [groups[value] for value in values])
     cut = cuts.index(min(cuts)) + 1
-    sides = zip(_bounds(name, *values[cut - 1 : cut + 1]), (values[:cut], values[cut:]), strict=True)
+    sides = zip(
+        _bounds(name, *values[cut - 1 : cut + 1]), (values[:cut], values[cut:]), strict=True
+    )
     branches = [Leaf((bound,), [row for v in side for row in groups[v]]) for bound, side in sides]
     yield Split(branches + others, math.log(len(cuts)))
 

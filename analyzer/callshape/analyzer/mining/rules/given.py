@@ -60,8 +60,6 @@ def read_rules(path: str | Path) -> RuleBook:
 def _parse(tokens: list[str]) -> Rule:
     (arrow,) = (i for i, token in enumerate(tokens) if token in ("->", "<-"))
     pre, post = (tuple(map(_unquote, side)) for side in (tokens[:arrow], tokens[arrow + 1 :]))
-    if not pre or not post:
-        raise ValueError("a side is empty")
     return Rule("future" if tokens[arrow] == "->" else "past", pre, post)
 
 

@@ -1,0 +1,112 @@
+"""Where independent pieces of work run: in this process, on the local cores, or on a cluster.
+
+Results come back in the order of the pieces, so the place makes no difference to them.
+"""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeVar
+
+from callshape.analyzer.core.errors import CallshapeError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+Choice = Callable[[float], "Executor | None"]  # given the seconds that others could take over
+
+WORTH_SPREADING = 2.0  # seconds; below that, starting processes and copying results eat the gain
+BATCH = 0.25  # seconds of small pieces that travel together
+
+_choice: ContextVar[Choice] = ContextVar("workers", default=lambda _: None)
+
+
+def spread(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], seconds: Sequence[float]
+) -> Iterator[Result]:
+    """Do the work on each piece. `seconds` is a rough estimate for each."""
+    executor = _choice.get()(sum(seconds) - max(seconds)) if len(pieces) > 1 else None
+    if executor is None:
+        yield from map(work, pieces)
+        return
+    from concurrent.futures import BrokenExecutor
+
+    try:
+        for results, notices in executor.map(partial(_run, work), _batches(pieces, seconds)):
+            for notice in notices:
+                warnings.warn(notice, stacklevel=2)
+            yield from results
+    except BrokenExecutor as error:
+        raise CallshapeError("a worker process died, perhaps for lack of memory") from error
+
+
+@contextmanager
+def _choosing(choice: Choice) -> Iterator[None]:
+    token = _choice.set(choice)
+    try:
+        yield
+    finally:
+        _choice.reset(token)
+
+
+@contextmanager
+def on_executor(executor: "Executor") -> Iterator[None]:
+    """Within this block, read files and learn models on the executor."""
+    with _choosing(lambda _: executor):
+        yield
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise CallshapeError("--scheduler needs Dask; install the `dask` extra") from error
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CallshapeError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client, on_executor(client.get_executor(pure=False)):
+        yield
+
+
+@contextmanager
+def on_local_cores() -> Iterator[None]:
+    """Start a process for each core, once there is work that gains from them."""
+
+    @cache
+    def pool() -> "Executor | None":
+        import multiprocessing
+        import signal
+        from concurrent.futures import ProcessPoolExecutor
+
+        if (cores := getattr(os, "process_cpu_count", os.cpu_count)() or 1) == 1:
+            return None
+        context = multiprocessing.get_context("spawn")  # a progress thread may be running
+        leave_ctrl_c_to_us = signal.signal, (signal.SIGINT, signal.SIG_IGN)
+        executor = stack.enter_context(ProcessPoolExecutor(cores, context, *leave_ctrl_c_to_us))
+        stack.callback(lambda: [child.kill() for child in multiprocessing.active_children()])
+        return executor
+
+    with ExitStack() as stack, _choosing(lambda gain: pool() if gain >= WORTH_SPREADING else None):
+        yield
+
+
+def _batches(pieces: Sequence[Piece], seconds: Sequence[float]) -> Iterator[Sequence[Piece]]:
+    first, load = 0, 0.0
+    for end, cost in enumerate(seconds, 1):
+        if (load := load + cost) >= BATCH or end == len(pieces):
+            yield pieces[first:end]
+            first, load = end, 0.0
+
+
+def _run(
+    work: Callable[[Piece], Result], batch: Sequence[Piece]
+) -> tuple[list[Result], list[Warning | str]]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        return [work(piece) for piece in batch], [warning.message for warning in caught]

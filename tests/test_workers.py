@@ -1,0 +1,110 @@
+"""Spreading the work changes nothing in the result."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import pytest
+
+from brute_force import random_traces
+from callshape.analyzer import mine, on_executor, read, save
+from callshape.analyzer.core import workers
+
+
+@pytest.fixture
+def alone(analyze, monkeypatch):
+    """The model of some files, mined in one process."""
+    rng = random.Random(1)
+    Path("in").mkdir()
+    for number in range(6):
+        lines = [" ".join(trace) + "\n" for trace in random_traces(rng, count=50)]
+        Path("in", f"{number}.txt").write_text("".join(lines))
+    monkeypatch.setattr(workers, "BATCH", 0)
+    analyze("mine", "in", "-o", "alone.json")
+    return Path("alone.json").read_bytes()
+
+
+def test_the_local_cores_give_the_same_bytes(analyze, alone, monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_SPREADING", 0)
+    assert analyze("mine", "in", "-o", "spread.json").status == 0
+    assert Path("spread.json").read_bytes() == alone
+
+
+def test_files_joined_afterwards_equal_one_stream_of_them(alone):
+    save(mine(iter(read("in"))), "streamed.json")
+    assert Path("streamed.json").read_bytes() == alone
+
+
+def test_a_workers_errors_and_warnings_reach_the_user(analyze, alone, monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_SPREADING", 0)
+    Path("in/words.txt").write_text("a\n" * 20)
+    assert "words.txt: each line" in analyze("mine", "in", "-o", "m.json").err
+    Path("in/words.txt").write_bytes(b"\xff\x00\x01")
+    assert "words.txt" in analyze("mine", "in", "-o", "m.json").refusal
+
+
+def test_the_api_takes_any_executor(alone):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool, on_executor(pool):
+        save(mine(read("in")), "spread.json")
+    assert Path("spread.json").read_bytes() == alone
+
+
+def test_a_cluster_gives_the_same_bytes_although_a_worker_is_killed(analyze, alone, tmp_path):
+    distributed = pytest.importorskip("distributed")
+
+    class DieOnce(distributed.WorkerPlugin):
+        def transition(self, key, start, finish, **_):
+            if finish == "executing" and not (tmp_path / "died").exists():
+                (tmp_path / "died").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        client.register_plugin(DieOnce())
+        client.run(os.chdir, "/")
+        address = cluster.scheduler_address
+        assert analyze("mine", "in", "-o", "spread.json", "--scheduler", address).status == 0
+    assert (tmp_path / "died").exists()
+    assert Path("spread.json").read_bytes() == alone
+
+
+def test_ctrl_c_stops_the_workers_and_leaves_the_old_model(tmp_path):
+    script = """
+import sys, time
+from pathlib import Path
+from callshape.analyzer import cli, sources
+from callshape.analyzer.core import workers
+
+def never_ends(*_):
+    Path("started").touch()
+    time.sleep(600)
+
+if __name__ == "__main__":
+    sources._gather_part, workers.WORTH_SPREADING = never_ends, 0
+    cli.main(["mine", "run.py", "run.py", "-o", "model.json"])
+"""
+    (tmp_path / "run.py").write_text(script)
+    (tmp_path / "model.json").write_text("old")
+    process = subprocess.Popen(
+        [sys.executable, "run.py"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not (tmp_path / "started").exists() and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    _, said = process.communicate(timeout=120)  # returns only once no worker holds the pipe
+    assert (process.returncode, said.strip()) == (130, b"")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "run.py", "started"]
+    assert (tmp_path / "model.json").read_text() == "old"
