@@ -1,0 +1,184 @@
+"""The causes behind the difference between two versions of one model.
+
+A step that only one version takes is one cause, and explains every sequence that has it or would
+fit with it. What is left of the difference is a change of order or repetition. Each such sequence
+is set against the nearest one of the other version, and those that differ alike are one cause.
+A rule that was lost or gained stands alone only if none of these findings shows it.
+"""
+
+from collections.abc import Hashable, Iterator, Set
+from itertools import islice
+
+from msgspec.structs import replace
+
+from callshape.analyzer.checking import phrases
+from callshape.analyzer.checking.language import too_ambiguous
+from callshape.analyzer.checking.versions import CAUSES, Version, nearest
+from callshape.analyzer.core.findings import Finding, Severity
+from callshape.analyzer.core.model import Example, Model
+from callshape.analyzer.core.rules import Rule
+from callshape.analyzer.core.traces import Events, Site
+from callshape.analyzer.mining.spurious import witness
+
+_CONTAINERS = ("list", "dict", "set", "bytearray", "deque", "OrderedDict", "defaultdict")
+_INFERRED = ("seen", "in no trace; the learner inferred it")
+
+
+class Changes:
+    """The findings about one model. `origins` has the line behind each lost or new step."""
+
+    def __init__(self, old: Model, new: Model, ignored: Set[str] = frozenset()) -> None:
+        self.model = new
+        self._old, self._new = Version(old, new, ignored), Version(new, old, ignored)
+        self.whole = self._old.whole and self._new.whole
+        self.origins: dict[Finding, tuple[frozenset[str], Site]] = {}
+        self._told: set[Hashable] = set()  # causes, sequences and rules
+        self.findings = [
+            *self._steps(self._old),
+            *self._steps(self._new),
+            *islice(self._sequences(), 2 * CAUSES),
+            *islice(self._rules(self._new), CAUSES),
+            *islice(self._rules(self._old), CAUSES),
+        ]
+        if not (self.whole or self.findings):
+            raise too_ambiguous(new.title)
+
+    def _steps(self, version: Version) -> Iterator[Finding]:
+        is_new = version is self._new
+        for group, path, example in version.step_groups:
+            other, _ = nearest(version.other.automaton, path) or (None, 0)
+            message = phrases.step_change(self.model, version.model, group, is_new)
+            finding = replace(
+                self._finding(version, "new" if is_new else "lost", "fail", message, path, other),
+                departure=path.index(group[0]),
+                traces=example.origins if example else (),
+            )
+            if (
+                example
+                and example.sites
+                and (site := example.sites[example.events.index(group[0])])
+            ):
+                finding = replace(finding, site=site) if is_new else finding
+                self.origins[finding] = frozenset(group), site
+            yield finding
+
+    def _sequences(self) -> Iterator[Finding]:
+        """Those that were recorded go first, as the first sequence of a cause speaks for it."""
+        departures = [(v, *found) for v in (self._new, self._old) for found in v.departures()]
+        for version, path, example in sorted(departures, key=lambda found: found[2] is None):
+            if path not in self._told and (finding := self._sequence(version, path, example)):
+                yield finding
+
+    def _sequence(self, version: Version, path: Events, example: Example | None) -> Finding | None:
+        opposite = self._old if version is self._new else self._new
+        other, gone = _counterpart(path, opposite)
+        contrast = _contrast(version, path, other)
+        rules = [*self._rule_row(version, path)]
+        rules += self._rule_row(opposite, other) if other is not None and gone else ()
+        known = contrast.cause in self._told
+        self._told |= {contrast.cause, other}
+        if known or (contrast.inverted and contrast.inverted <= version.concurrent):
+            return None
+        when = "no longer" if version is self._old else "now" if gone else "now sometimes"
+        message = f"{phrases.actor(self.model)} {when} {contrast.phrase}"
+        severity = self._severity(contrast.inverted)
+        finding = self._finding(version, contrast.kind, severity, message, path, other, gone)
+        return _supported(replace(finding, details=(*finding.details, *rules)), version, example)
+
+    def _rule_row(self, version: Version, path: Events) -> Iterator[tuple[str, str]]:
+        """Of the rules that a path breaks, the one nearest to where it departs."""
+        at = version.departure(path)
+        near = set(path[max(at - 1, 0) : at + 2])
+        rules = self._tell(version.broken, path)
+        if rule := max(rules, key=lambda r: len(near & {*r.pre, *r.post}), default=None):
+            label = "lost rule" if version is self._new else "new rule"
+            yield label, rule.sentence(self.model.label)
+
+    def _tell(self, rules: list[Rule], path: Events) -> list[Rule]:
+        present = set(path)
+        broken = [r for r in rules if present.issuperset(r.pre) and r.broken_at(path) is not None]
+        self._told.update(broken)
+        return broken
+
+    def _rules(self, version: Version) -> Iterator[Finding]:
+        for rule, path in self._untold_rules(version):
+            self._tell(version.rules_of_other, path)
+            events = rule.pre + rule.post
+            severity = self._severity({(events[0], events[-1])} if {*events} <= {*path} else set())
+            when = "no longer" if version is self._new else "now"
+            whose = f"in {self.model.title}, " if self.model.subject.view else ""
+            message = f"{whose}it {when} holds that {rule.sentence(self.model.label)}"
+            breaking = (e for e in version.model.examples if rule.broken_at(e.events) is not None)
+            finding = self._finding(version, "rule", severity, message, path, None)
+            yield _supported(finding, version, next(breaking, None))
+
+    def _untold_rules(self, version: Version) -> Iterator[tuple[Rule, Events]]:
+        for rule in version.broken:
+            if rule not in self._told:
+                yield rule, witness(version.rest, rule)
+        # A new step explains why another is missing, but not why two have changed places.
+        for _, path, _ in version.step_groups if version is self._new else ():
+            present = set(path)
+            for rule in version.rules_of_other:
+                both = rule not in self._told and present.issuperset(rule.pre + rule.post)
+                if both and rule.broken_at(path) is not None:
+                    yield rule, path
+
+    def _severity(self, inverted: Set[tuple[str, str]]) -> Severity:
+        if self.model.subject.view != "calls":
+            return "fail"
+        return "fail" if any(all(map(_reaches_outside, pair)) for pair in inverted) else "note"
+
+    def _finding(
+        self,
+        version: Version,
+        kind: str,
+        severity: Severity,
+        message: str,
+        path: Events,
+        other: Events | None,
+        gone: bool = True,
+    ) -> Finding:
+        model, at = self.model, version.departure(path)
+        ours, theirs = ("now", "was") if version is self._new else ("was", "now")
+        rows = [(ours, version.model.spell(path, at))]
+        if other is not None:
+            rows.append((theirs if gone else "still", version.other.spell(other, at)))
+        details = tuple(sorted(rows, key=lambda row: row[0] != "was"))
+        finding = Finding(kind, severity, model.title, message, model.name, model.subject.site)
+        return replace(finding, details=details, path=path, departure=at)
+
+
+def _supported(finding: Finding, version: Version, example: Example | None) -> Finding:
+    """A difference that no trace shows lies in the learning, not in the program."""
+    if example:
+        return replace(finding, traces=example.origins)
+    if version.has_all_traces:
+        return replace(finding, severity="note", details=(*finding.details, _INFERRED))
+    return finding
+
+
+def _counterpart(path: Events, opposite: Version) -> tuple[Events | None, bool]:
+    """The nearest sequence of the other version, and whether only that version has it.
+
+    One that only it has is likelier to be what the path stands for, so it may be a little further.
+    """
+    near, gone = nearest(opposite.model.automaton, path), nearest(opposite.rest, path)
+    if gone and (not near or gone[1] <= near[1] + 1):
+        return gone[0], True
+    return near[0] if near else None, False
+
+
+def _contrast(version: Version, path: Events, other: Events | None) -> phrases.Contrast:
+    if other is not None and version.shown(path) != version.shown(other):
+        return phrases.contrast(version.model, version.shown(path), version.shown(other))
+    at = version.departure(path)
+    part = version.model.spell(path[max(at - 1, 0) : at + 1])
+    phrase = f"goes through {part}" if at < len(path) else f"ends with {part}"
+    return phrases.Contrast("path", phrase, phrase)
+
+
+def _reaches_outside(event: str) -> bool:
+    """Whether an event of the `calls` view is a call on a resource or a callback."""
+    holder = event.rpartition(".")[0].rpartition(".")[2]
+    return ":" not in event and event not in ("raise", "unfinished") and holder not in _CONTAINERS

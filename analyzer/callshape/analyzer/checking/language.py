@@ -1,0 +1,185 @@
+"""What one automaton accepts and another does not, whatever their states look like.
+
+The search pairs each state of the first with the set of states that the second can be in. With a
+nondeterministic second automaton those sets can be exponentially many, so it has a budget. It
+goes breadth first: a search that is cut short has still seen the shortest sequences.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from heapq import heappop, heappush
+from itertools import islice
+from typing import NamedTuple
+
+from callshape.analyzer.core.automaton import START, Automaton, States, Transition, reachable
+from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.traces import Events
+
+BUDGET = 1_000_000  # states visited, on top of what the size of the automata allows
+BUDGET_PER_TRANSITION = 20
+
+Pair = tuple[int, States]
+
+
+class Difference(NamedTuple):
+    automaton: Automaton  # accepts the sequences
+    whole: bool  # if not, it lacks some longer ones
+
+
+def only_in(a: Automaton, b: Automaton, limit: int = 5) -> list[Events]:
+    """The `limit` shortest sequences that `a` accepts and `b` does not. Guards do not count."""
+    found = difference(a, b)
+    sequences = list(islice(accepted(found.automaton), limit))
+    if not (found.whole or sequences):
+        raise too_ambiguous("the models")
+    return sequences
+
+
+def too_ambiguous(what: str) -> CallshapeError:
+    return CallshapeError(
+        f"{what}: too nondeterministic to compare within {BUDGET:,} steps;"
+        " mine with the default learner or a larger -k"
+    )
+
+
+def difference(
+    a: Automaton, b: Automaton, avoid: Set[str] = frozenset(), hide: Set[str] = frozenset()
+) -> Difference:
+    """The sequences of `a` that have no event of `avoid`, and that `b` does not accept.
+
+    Events of `hide` are overlooked on both sides.
+    """
+    if _shape(a) == _shape(b):
+        return Difference(Automaton((), {}), True)
+    other = _Subsets(b, hide)
+    pairs: list[Pair] = [(START, other.closed(frozenset([START])))]
+    number, edges = {pairs[0]: 0}, list[tuple[int, str, int, int]]()
+    budget = BUDGET + BUDGET_PER_TRANSITION * (len(a.transitions) + len(b.transitions))
+    for source, (state, states) in enumerate(pairs):
+        if other.work + len(edges) > budget:
+            break
+        for event, transitions in a.out[state].items():
+            if event in avoid:
+                continue
+            following = other.step(states, event)
+            for t in transitions:
+                if (pair := (t.target, following)) not in number:
+                    number[pair] = len(pairs)
+                    pairs.append(pair)
+                edges.append((source, event, number[pair], t.count))
+    ends = {
+        index: 0
+        for index, (state, states) in enumerate(pairs)
+        if state in a.accepting and not any(s in b.accepting for s in states)
+    }
+    automaton = Automaton.build(0, ends, edges if ends else ())
+    return Difference(automaton, other.work + len(edges) <= budget)
+
+
+def _shape(automaton: Automaton) -> object:
+    return {(t.source, t.event, t.target) for t in automaton.transitions}, set(automaton.accepting)
+
+
+class _Subsets:
+    """Steps through sets of an automaton's states, and counts the work."""
+
+    def __init__(self, automaton: Automaton, hide: Set[str]) -> None:
+        self.automaton, self.hide, self.work = automaton, hide, 0
+        self.silent: dict[int, list[int]] = defaultdict(list)
+        self.closures: dict[States, States] = {}
+        for t in automaton.transitions:
+            if t.event in hide:
+                self.silent[t.source].append(t.target)
+
+    def closed(self, states: States) -> States:
+        if self.hide and states not in self.closures:
+            self.closures[states] = frozenset(reachable(states, self.silent.__getitem__))
+            self.work += len(self.closures[states])
+        return self.closures.get(states, states)
+
+    def step(self, states: States, event: str) -> States:
+        if event in self.hide:
+            return states
+        following = self.automaton.step(states, event)
+        self.work += len(states) + len(following)
+        return self.closed(following)
+
+
+def accepted(automaton: Automaton) -> Iterator[Events]:
+    """Every accepted sequence, once, shortest first."""
+    if not automaton.accepting:
+        return
+    left = Routes(automaton).left
+    # The estimate is exact and ties go to the newest entry, so no step of the search is wasted.
+    came: list[tuple[int, str]] = [(0, "")]
+    heap = [(left[START], 0, 0, frozenset([START]))]
+    while heap:
+        _, entry, length, states = heappop(heap)
+        if any(state in automaton.accepting for state in states):
+            yield _path_to(-entry, came)
+        for event in reversed(automaton.next_events(states)):
+            following = automaton.step(states, event)
+            estimate = length + 1 + min(left[state] for state in following)
+            heappush(heap, (estimate, -len(came), length + 1, following))
+            came.append((-entry, event))
+
+
+def _path_to(entry: int, came: list[tuple[int, str]]) -> Events:
+    events = []
+    while entry:
+        entry, event = came[entry]
+        events.append(event)
+    return tuple(reversed(events))
+
+
+class Routes:
+    """The shortest ways into and out of each state."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        self.automaton = automaton
+        forward: list[list[tuple[str, int]]] = [[] for _ in range(automaton.size)]
+        backward: list[list[tuple[str, int]]] = [[] for _ in range(automaton.size)]
+        for t in automaton.transitions:
+            forward[t.source].append((t.event, t.target))
+            backward[t.target].append((t.event, t.source))
+        self.depth, self._into = _breadth_first([START], forward)
+        self.left, self._onward = _breadth_first(sorted(automaton.accepting), backward)
+
+    def through(self, t: Transition) -> Events:
+        """A shortest accepted sequence that takes a transition."""
+        before, after = _follow(t.source, self._into), _follow(t.target, self._onward)
+        return (*reversed(before), t.event, *after)
+
+    def nearest_first(self) -> list[Transition]:
+        """The transitions, by the length of the shortest accepted sequence that takes them."""
+        return sorted(
+            self.automaton.transitions, key=lambda t: self.depth[t.source] + self.left[t.target]
+        )
+
+    def tour(self) -> Iterator[Events]:
+        """Accepted sequences that between them take every transition, shortest first."""
+        if self.automaton.accepting:
+            yield tuple(_follow(START, self._onward))
+        for t in self.nearest_first():
+            if self._onward.get(t.source) != (t.event, t.target):
+                yield self.through(t)
+
+
+def _breadth_first(
+    starts: list[int], edges: list[list[tuple[str, int]]]
+) -> tuple[dict[int, int], dict[int, tuple[str, int]]]:
+    distance, link = dict.fromkeys(starts, 0), dict[int, tuple[str, int]]()
+    for state in starts:
+        for event, neighbour in edges[state]:
+            if neighbour not in distance:
+                distance[neighbour], link[neighbour] = distance[state] + 1, (event, state)
+                starts.append(neighbour)
+    return distance, link
+
+
+def _follow(state: int, links: dict[int, tuple[str, int]]) -> list[str]:
+    events = []
+    while state in links:
+        event, state = links[state]
+        events.append(event)
+    return events
