@@ -57,9 +57,12 @@ class _Fitted(Struct, frozen=True, cache_hash=True, tag=str.lower):
         scores = self.scores(tuple(feature.measure(values) for feature in self.features))
         return self.labels[scores.index(max(scores))]
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(feature.name for feature in self.features))
+
     def __str__(self) -> str:
-        names = dict.fromkeys(feature.name for feature in self.features)
-        return f"{type(self).__name__.lower()}({', '.join(names)})"
+        return f"{type(self).__name__.lower()}({', '.join(self.names)})"
 
 
 class Bayes(_Fitted, frozen=True):

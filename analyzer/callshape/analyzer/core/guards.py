@@ -40,10 +40,26 @@ def _related(left: Value, relation: Relation, right: Value) -> bool:
     return is_number(left) and is_number(right) and bool(_ORDERS[relation](left, right))
 
 
-class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
+class _Condition(Struct, frozen=True, tag=str.lower, omit_defaults=True):
+    def holds(self, values: Values) -> bool:
+        raise NotImplementedError
+
+    def admits(self, values: Values) -> bool:
+        """Whether it holds, or the training values leave that open."""
+        return self.holds(values)
+
+
+class _Test(_Condition, frozen=True):
+    name: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+
+class Bound(_Test, frozen=True):
     """`amount <= 500`"""
 
-    name: str
     relation: Relation
     limit: int | float
     # The nearest training values below and above. The true limit is anywhere between them.
@@ -56,16 +72,23 @@ class Bound(Struct, frozen=True, tag="bound", omit_defaults=True):
     def holds(self, values: Values) -> bool:
         return _related(value_of(values, self.name), self.relation, self.limit)
 
+    def admits(self, values: Values) -> bool:
+        value, gap = values.get(self.name), self.gap
+        return self.holds(values) or bool(gap and is_number(value) and gap[0] < value < gap[1])
+
     def __str__(self) -> str:
         return f"{self.name} {self.relation} {self.limit!r}"
 
 
-class Comparison(Struct, frozen=True, tag="comparison"):
+class Comparison(_Test, frozen=True):
     """`amount > balance`"""
 
-    name: str
     relation: Relation
     other: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, self.other
 
     def holds(self, values: Values) -> bool:
         return _related(value_of(values, self.name), self.relation, value_of(values, self.other))
@@ -74,10 +97,9 @@ class Comparison(Struct, frozen=True, tag="comparison"):
         return f"{self.name} {self.relation} {self.other}"
 
 
-class Among(Struct, frozen=True, tag="among", omit_defaults=True):
+class Among(_Test, frozen=True):
     """`role == "admin"`, `p1 not in {"a", "n"}`, `coupon is None`"""
 
-    name: str
     choices: tuple[Value, ...]
     negated: bool = False
 
@@ -93,11 +115,15 @@ class Among(Struct, frozen=True, tag="among", omit_defaults=True):
         return f"{self.name} {'!=' if self.negated else '=='} {choices}"
 
 
-class Prediction(Struct, frozen=True, tag="prediction"):
+class Prediction(_Condition, frozen=True):
     """`bayes(amount, balance) == "pay"`"""
 
     classifier: Classifier
     label: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.classifier.names
 
     def holds(self, values: Values) -> bool:
         return self.classifier.predict(values) == self.label
@@ -117,6 +143,10 @@ class Guard(Struct, frozen=True, cache_hash=True):
 
     def holds(self, values: Values) -> bool:
         return any(all(condition.holds(values) for condition in case) for case in self.cases)
+
+    def admits(self, values: Values) -> bool:
+        """Whether it holds, or would with limits that suit the training values as well."""
+        return any(all(condition.admits(values) for condition in case) for case in self.cases)
 
     def __str__(self) -> str:
         texts = (" and ".join(map(str, case)) or "True" for case in self.cases)

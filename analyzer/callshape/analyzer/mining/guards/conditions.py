@@ -76,7 +76,7 @@ def _widened(case: Case, outside: Sequence[Case], bounds: set[Bound]) -> Case:
     kept = list(case)
     for condition in case:
         others = [c for c in kept if c != condition]
-        near = [o for o in outside if not any(_exclusive(a, b) for a in others for b in o)]
+        near = [o for o in outside if not exclusive(others, o)]
         if not near:
             kept = others
         elif isinstance(condition, Bound):
@@ -84,7 +84,7 @@ def _widened(case: Case, outside: Sequence[Case], bounds: set[Bound]) -> Case:
                 bound
                 for bound in bounds
                 if (bound.name, bound.upper) == (condition.name, condition.upper)
-                and all(any(_exclusive(bound, b) for b in o) for o in near)
+                and all(exclusive([bound], o) for o in near)
             ]
             kept[kept.index(condition)] = max(enough, key=_looseness)
     return tuple(kept)
@@ -94,8 +94,12 @@ def _looseness(bound: Bound) -> tuple[float, bool, str]:
     return bound.limit if bound.upper else -bound.limit, "=" in bound.relation, str(bound.gap)
 
 
-def _exclusive(one: Condition, other: Condition) -> bool:
-    """Whether two conditions plainly cannot hold together."""
+def exclusive(one: Sequence[Condition], other: Sequence[Condition]) -> bool:
+    """Whether two cases plainly cannot hold together."""
+    return any(_clash(a, b) for a in one for b in other)
+
+
+def _clash(one: Condition, other: Condition) -> bool:
     if isinstance(other, Among) and not other.negated:
         one, other = other, one
     match one, other:

@@ -165,7 +165,7 @@ def _comparisons(examples: Examples, rows: Rows, name: str, other: str) -> Itera
     greater = {row for row in numbers if left[row] > right[row]}
     less = {row for row in numbers if left[row] < right[row]}
     equal = {row for row in rows if left[row] == right[row]}
-    sides = (greater, numbers, others), (less, numbers, others), (equal, rows, [])
+    sides = [(greater, numbers, others), (less, numbers, others), (equal, rows, [])]
     for (relation, opposite), (chosen, scope, rest) in zip(OPPOSITES, sides, strict=True):
         same_as_greater = relation == "<" and len(less) + len(greater) == len(numbers)
         if 0 < len(chosen) < len(scope) and not same_as_greater:

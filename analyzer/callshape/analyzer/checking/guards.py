@@ -1,0 +1,221 @@
+"""Findings about values: a trace that fails a guard, and guards that changed between versions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from callshape.analyzer.core.automaton import START, Automaton, States, Transition
+from callshape.analyzer.core.findings import Finding, Severity
+from callshape.analyzer.core.guards import Bound, Case, Condition, Guard, literal, value_of
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.traces import Events, Trace, Values
+from callshape.analyzer.mining.guards.conditions import exclusive, guard_for
+
+Next = str | None  # an event, or the end of the trace
+Branches = dict[Next, Guard | None]  # when each may follow one event
+
+
+def explain(model: Model, trace: Trace) -> Finding | None:
+    """The finding for a trace whose events fit the model while its values do not."""
+    automaton, events, values = model.automaton, trace.events, trace.values
+    if values is None or not automaton.guarded or not automaton.accepts(events):
+        return None
+    reached = _replay(automaton, events, values)
+    if not reached[-1].isdisjoint(automaton.accepting):
+        return None
+    departure = len(events) if reached[-1] else len(reached) - 2
+    blamed, guards = _blame(automaton, events, reached, departure)
+    cases = [case for guard in guards for case in guard.cases]
+    failed = _either(tuple(c for c in case if not c.admits(values[blamed])) for case in cases)
+    what = _what_happened(model, events, blamed, departure)
+    details = [("trace", model.spell(events, departure))]
+    if (whole := _either(cases)) != failed:
+        details.append(("guard", str(whole)))
+    return Finding(
+        "guard",
+        "fail",
+        model.title,
+        f"{what} with {_shown(values[blamed], failed)}; it was only seen with {failed}",
+        model.name,
+        (trace.sites and trace.sites[min(departure, len(events) - 1)]) or model.subject.site,
+        details=tuple(details),
+        traces=(trace.id,),
+        count=1,
+        path=events,
+        departure=departure,
+        cause=f"{what}\n{failed}",
+    )
+
+
+def _open(transitions: Sequence[Transition], values: Values) -> list[Transition]:
+    """Those that nothing speaks against. An event that has no values at all is not tested."""
+    passed = [t for t in transitions if t.guard is None or t.guard.admits(values)]
+    return passed or ([] if values else list(transitions))
+
+
+def _replay(automaton: Automaton, events: Events, values: Sequence[Values]) -> list[States]:
+    """The states before each event and after the last, up to the first time there are none."""
+    reached = [frozenset([START])]
+    for event, data in zip(events, values, strict=True):
+        offered = [t for state in reached[-1] for t in automaton.out[state].get(event, ())]
+        reached.append(frozenset(t.target for t in _open(offered, data)))
+        if not reached[-1]:
+            break
+    return reached
+
+
+def _blame(
+    automaton: Automaton, events: Events, reached: list[States], departure: int
+) -> tuple[int, list[Guard]]:
+    """The last event at which other values would have led past the departure, and their guards."""
+    by_event: dict[str, list[Transition]] = defaultdict(list)
+    for transition in automaton.transitions:
+        by_event[transition.event].append(transition)
+    goal = set(automaton.accepting if departure == len(events) else range(automaton.size))
+    index = min(departure, len(events) - 1)
+    while True:
+        leading = [t for t in by_event[events[index]] if t.target in goal]
+        if guards := [t.guard for t in leading if t.guard and t.source in reached[index]]:
+            return index, guards
+        goal, index = {t.source for t in leading}, index - 1
+
+
+def _what_happened(model: Model, events: Events, blamed: int, departure: int) -> str:
+    event = model.label(events[blamed])
+    if departure == len(events):
+        return f"{model.title if model.subject.view == 'calls' else 'a trace'} ended after {event}"
+    if departure > blamed:
+        verb = "followed" if departure == blamed + 1 else "came some steps after"
+        return f"{model.label(events[departure])} {verb} {event}"
+    if blamed:
+        return f"{model.label(events[blamed - 1])} was followed by {event}"
+    return f"{event} came first"
+
+
+def _either(cases: Iterable[Case]) -> Guard:
+    distinct = dict.fromkeys(cases)
+    return Guard(tuple(c for c in distinct if not any(set(d) < set(c) for d in distinct)))
+
+
+def _conditions(guard: Guard | None) -> list[Condition]:
+    return [condition for case in guard.cases for condition in case] if guard else []
+
+
+def _shown(values: Values, guard: Guard) -> str:
+    names = dict.fromkeys(name for condition in _conditions(guard) for name in condition.names)
+    return " and ".join(
+        f"no {name}" if value_of(values, name) is None else f"{name} {literal(values[name])}"
+        for name in names
+    )
+
+
+class _Version(NamedTuple):
+    model: Model
+    branches: dict[str, Branches]
+
+
+def compare(old: Model, new: Model) -> list[Finding]:
+    """The events after which the same values now lead somewhere else."""
+    if not (old.automaton.guarded and new.automaton.guarded):
+        return []
+    was, now = (_Version(model, _branches(model.automaton)) for model in (old, new))
+    shared = sorted(was.branches.keys() & now.branches.keys())
+    return [finding for event in shared for finding in _changes(event, was, now)]
+
+
+def _following(automaton: Automaton, state: int) -> list[Next]:
+    return [*automaton.out[state], *[None] * (state in automaton.accepting)]
+
+
+def _branches(automaton: Automaton) -> dict[str, Branches]:
+    """For each event, the guard under which each next event follows it, in whichever state."""
+    cases: dict[str, dict[Next, dict[Case, None]]] = defaultdict(lambda: defaultdict(dict))
+    for t in automaton.transitions:
+        for following in _following(automaton, t.target):
+            cases[t.event][following] |= dict.fromkeys(t.guard.cases if t.guard else [()])
+    branches: dict[str, Branches] = defaultdict(dict)
+    for event, nexts in cases.items():
+        every = dict.fromkeys(case for some in nexts.values() for case in some)
+        for following, inside in nexts.items():
+            outside = [other for other in every if all(exclusive(other, case) for case in inside)]
+            branches[event][following] = guard_for(list(inside), outside)
+    return branches
+
+
+def _changes(event: str, was: _Version, now: _Version) -> Iterator[Finding]:
+    """A change fails where training values prove it. Otherwise other samples may explain it."""
+    old, new = was.branches[event], now.branches[event]
+    shared = [following for following in new if following in old]
+    moves: dict[tuple[str, float, float], list[Next]] = defaultdict(list)
+    for following in sorted(shared, key=lambda n: not any(b.upper for b in _bounds(new[n]))):
+        for before, after in _moved(old[following], new[following]):
+            moves[before.name, before.limit, after.limit].append(following)
+
+    def finding(severity: Severity, affected: list[Next], ending: str) -> Finding:
+        model, first = now.model, affected[0]
+        rows = [
+            (side, f"{_label(model, following)} with {guards[following] or 'any values'}")
+            for following in affected
+            for side, guards in (("was", old), ("now", new))
+        ]
+        message = f"{_label(model, first)} follows {model.label(event)} with {ending}"
+        site = model.subject.site
+        return Finding("guard", severity, model.title, message, model.name, site, False, (*rows,))
+
+    for (name, start, end), affected in moves.items():
+        bound = next(b for b in _bounds(new[affected[0]]) if (b.name, b.limit) == (name, end))
+        yield finding("fail", affected, f"{bound}: the limit moved from {start} to {end}")
+    reshaped = [n for n in shared if _shape(old[n]) != _shape(new[n])]
+    proved = [
+        following
+        for following in (reshaped if moves else shared)
+        if _contradicts(now.model, event, following, old[following])
+        or _contradicts(was.model, event, following, new[following])
+    ]
+    if affected := proved or reshaped:
+        old_text, new_text = (str(guards[affected[0]] or "any values") for guards in (old, new))
+        ending = f"{new_text}; it did with {old_text}" if old_text != new_text else "other values"
+        yield finding("fail" if proved else "note", affected, ending)
+
+
+def _label(model: Model, following: Next) -> str:
+    return "the end" if following is None else model.label(following)
+
+
+def _bounds(guard: Guard | None) -> list[Bound]:
+    bounds = {condition for condition in _conditions(guard) if isinstance(condition, Bound)}
+    return sorted(bounds, key=lambda bound: (bound.name, bound.upper, bound.limit))
+
+
+def _moved(old: Guard | None, new: Guard | None) -> Iterable[tuple[Bound, Bound]]:
+    """Pairs of bounds that no single limit could have given both."""
+    before, after = _bounds(old), _bounds(new)
+    gone = [b for b in before if not any(_may_be_same(b, other) for other in after)]
+    come = [b for b in after if not any(_may_be_same(b, other) for other in before)]
+    alike = [(b.name, b.upper) for b in gone] == [(b.name, b.upper) for b in come]
+    return zip(gone, come, strict=True) if alike else []
+
+
+def _may_be_same(one: Bound, other: Bound) -> bool:
+    (a, b), (c, d) = (bound.gap or (bound.limit, bound.limit) for bound in (one, other))
+    overlap = max(a, c) < min(b, d) or one.limit == other.limit
+    return overlap and (one.name, one.upper) == (other.name, other.upper)
+
+
+def _shape(guard: Guard | None) -> set[frozenset[object]]:
+    """A guard without its limits."""
+    return {
+        frozenset((c.name, c.upper) if isinstance(c, Bound) else str(c) for c in case)
+        for case in (guard.cases if guard else ())
+    }
+
+
+def _contradicts(model: Model, event: str, following: Next, guard: Guard | None) -> bool:
+    """Whether the model saw `following` after values that the other version's guard refuses."""
+    automaton = model.automaton
+    return guard is not None and any(
+        _following(automaton, target) == [following]
+        for seen in model.parameters
+        if seen.event == event and not guard.admits(seen.values)
+        for target in automaton.step([seen.source], event, seen.values)
+    )
