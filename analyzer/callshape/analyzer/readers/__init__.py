@@ -4,30 +4,47 @@
 imported when a file needs it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
 from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.readers.folders import files_in
-from callshape.analyzer.readers.formats import reader_of
+from callshape.analyzer.readers.formats import may_share_traces, reader_of
 from callshape.analyzer.readers.options import ReadOptions
 from callshape.analyzer.readers.streams import Input
 
-__all__ = ["ReadOptions", "find_inputs", "read_input"]
+__all__ = ["ReadOptions", "find_inputs", "independent_parts", "read_input", "read_part"]
 
 
 def find_inputs(paths: Iterable[str | Path]) -> list[Path]:
-    """The parts that can be read independently of each other, in a fixed order."""
+    """The files behind some paths, in a fixed order."""
     return [file for path in paths for file in files_in(Path(path))]
 
 
+def independent_parts(files: Sequence[Path], options: ReadOptions) -> list[tuple[Path, ...]]:
+    """Each file alone, but all span files together, since each service may write its own."""
+    parts: list[list[Path]] = []
+    spans: list[Path] = []
+    for file in files:
+        if len(files) > 1 and file.is_file() and may_share_traces(Input(file, options)):
+            parts += [] if spans else [spans]
+            spans.append(file)
+        else:
+            parts.append([file])
+    return [tuple(part) for part in parts]
+
+
 def read_input(path: Path, options: ReadOptions) -> Iterator[Trace | Run]:
-    if path.suffix.lower() == ".v":
+    return read_part((path,), options)
+
+
+def read_part(part: Sequence[Path], options: ReadOptions) -> Iterator[Trace | Run]:
+    if part[0].suffix.lower() == ".v":
         from callshape.analyzer.readers import coq
 
-        yield from coq.read(path)
+        yield from coq.read(part[0])
     else:
-        source = Input(path, options)
-        yield from import_module(f"{__name__}.{reader_of(source)}").read(source)
+        sources = [Input(path, options) for path in part]
+        yield from import_module(f"{__name__}.{reader_of(sources[0])}").read(*sources)

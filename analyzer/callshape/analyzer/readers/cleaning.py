@@ -5,6 +5,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from callshape.analyzer.core.traces import Value
@@ -17,6 +18,7 @@ def without_surrogates(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+@lru_cache(maxsize=4096)
 def clean(name: str) -> str:
     """One spelling for names that look the same. Control characters become visible escapes."""
     if not name.isprintable():

@@ -12,10 +12,11 @@ _SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv"], "table"),
 }
 _JSON = r'\{\s*["}]|\[\s*(\{\s*["}]|"|\[\s*["{\]])|\[[-\d,\s\[\]]*\][^\S\n]*(\n|$)'
+_SPAN_KEY = r'"(resourceSpans|resource_spans|batches|traceI[dD]|span_id)"'
 _XML = r"<\?xml\b|<!--|<!DOCTYPE|<(\w+:)?log(\s+[\w.:]+=|>\s*<\w+[\s>/][\s\S]*</)"
 
 # How the Python SDK's console exporter begins a span, maybe amid the program's own output.
-CONSOLE_SPAN = r'\{\s*"name": ".*",\s*"context": \{'
+CONSOLE_SPAN = r'\{\s*"name": ".{0,4096}?",\s*"context": \{\s*"trace_id"'
 
 
 def reader_of(source: Input) -> str:
@@ -23,6 +24,20 @@ def reader_of(source: Input) -> str:
         return "logs"
     found = source.options.input_format or _recognise(source)
     return _MODULES.get(found, found)
+
+
+def has_console_spans(head: str) -> bool:
+    """Whether spans of the console exporter stand at the top level, and not in an array."""
+    return not re.match(r"\s*\[\s*\{", head) and bool(re.search(f"(?m)^{CONSOLE_SPAN}", head))
+
+
+def may_share_traces(source: Input) -> bool:
+    """Whether the file may hold spans, whose traces can go on in other files."""
+    return bool(re.search(_SPAN_KEY, source.head)) and reader_of(source) == _MODULES["json"]
+
+
+def _is_json(head: str) -> bool:
+    return bool(re.match(_JSON, head.lstrip())) or has_console_spans(head)
 
 
 def _recognise(source: Input) -> str:
@@ -34,7 +49,7 @@ def _recognise(source: Input) -> str:
         return "text"
     if _is_separator(source.first_lines[0]):
         return "events"
-    if re.match(_JSON, head) or re.search(f"(?m)^{CONSOLE_SPAN}", head):
+    if _is_json(head):
         return "json"
     for reader in mint, abbadingo, stamina:
         if reader.recognises(source):
@@ -54,7 +69,9 @@ def _is_table(source: Input) -> bool:
         return True
     if not any(delimiter in source.head for delimiter in ",;\t|"):
         return False
-    return False
+    from callshape.analyzer.readers import table
+
+    return table.recognises(source)
 
 
 def _require_plain_text(source: Input) -> None:

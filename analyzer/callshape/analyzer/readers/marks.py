@@ -1,6 +1,10 @@
 """What callshape adds to the tables and XES logs that it writes, so that they read back whole."""
 
 import re
+from collections.abc import Collection, Mapping
+
+from callshape.analyzer.core.traces import Subject, Value
+from callshape.analyzer.readers.cleaning import clean
 
 SUBJECT = "callshape:subject"  # the function or class that a trace is about
 VALUE = "value:"  # before the name of a value, lest it be taken for a time or a name
@@ -18,3 +22,18 @@ def as_cell(text: str) -> str:
 
 def from_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def details(fields: Mapping[str, Value]) -> tuple[Subject, bool]:
+    """A trace's subject, and whether it is positive."""
+    subject = clean(str(fields.get(SUBJECT) or ""))
+    return Subject(subject) if subject else Subject(), NEGATIVE not in str(fields.get(MARKS))
+
+
+def values(fields: Mapping[str, Value], used: Collection[str | None]) -> dict[str, Value]:
+    """The fields of an event that have no other use."""
+    return {
+        key.removeprefix(VALUE): value
+        for key, value in fields.items()
+        if key and key not in used and key not in (SUBJECT, MARKS)
+    }

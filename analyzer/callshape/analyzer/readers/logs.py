@@ -1,0 +1,44 @@
+"""Any text log, through a regular expression with the groups `event`, `trace` and `time`."""
+
+import re
+from collections.abc import Iterator
+
+from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.traces import Trace
+from callshape.analyzer.readers.cleaning import COLOUR_CODE
+from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.tables.cases import Cases
+from callshape.analyzer.readers.tables.columns import NONE, Roles
+
+
+def read(source: Input) -> Iterator[Trace]:
+    pattern = _compile(source.options.pattern or "")
+    timed = "time" in pattern.groupindex and source.options.time_column != NONE
+    roles = Roles("event", "trace" if "trace" in pattern.groupindex else None, ("time",) * timed)
+    cases, matched, missed, first_missed = Cases(source, decimal_comma=False), 0, 0, 0
+    for number, line in source.lines():
+        line = re.sub(COLOUR_CODE, "", line) if "\x1b" in line else line
+        if match := pattern.search(line) or pattern.search(line.strip()):
+            cases.add(number, roles, match.groupdict(""))
+            matched += 1
+        elif line.strip():
+            missed, first_missed = missed + 1, first_missed or number
+    if missed and not matched:
+        raise source.error(f"--pattern matches none of its {missed:,} lines")
+    if missed:
+        source.notice(
+            f"{missed:,} of {missed + matched:,} lines did not match --pattern, "
+            f"the first being line {first_missed}"
+        )
+    yield from cases.traces()
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    try:
+        # Most other tools write (?<name>...) for Python's (?P<name>...).
+        compiled = re.compile(re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern))
+    except (re.error, OverflowError, RecursionError) as error:
+        raise CallshapeError(f"--pattern is not a regular expression: {error}") from error
+    if "event" not in compiled.groupindex:
+        raise CallshapeError(r"--pattern needs a group named event, such as (?P<event>\w+)")
+    return compiled

@@ -1,0 +1,56 @@
+"""What the console exporter of OpenTelemetry's Python SDK prints: one object after another."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from callshape.analyzer.readers.json_stream import Record
+from callshape.analyzer.readers.spans import NEVER, Span, function_of, hex_id, values_of
+from callshape.analyzer.readers.streams import Input
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_Time = Annotated[datetime, Meta(tz=True)]
+
+
+class _Context(Struct):
+    trace_id: str
+    span_id: str
+
+
+class _Span(Struct):
+    name: str
+    context: _Context
+    start_time: _Time
+    end_time: _Time | None = None
+    parent_id: str | None = None
+    status: dict[str, Any] = {}
+    attributes: dict[str, Any] | None = None
+    resource: dict[str, Any] = {}
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    context = record.get("context")
+    return isinstance(context, dict) and "span_id" in context and "start_time" in record
+
+
+def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
+    for line, record in records:
+        span = source.typed(record, _Span, line)
+        # In early versions the attributes were the resource itself.
+        resource = source.typed(span.resource.get("attributes", span.resource), dict, line)
+        yield Span(
+            function_of(str(resource.get("service.name") or ""), span.name),
+            _nanoseconds(span.start_time),
+            _nanoseconds(span.end_time) if span.end_time else NEVER,
+            "raised" if span.status.get("status_code") == "ERROR" else "returned",
+            values_of(source, (span.attributes or {}).items()),
+            hex_id(span.context.trace_id),
+            hex_id(span.context.span_id),
+            hex_id(span.parent_id),
+        )
+
+
+def _nanoseconds(time: datetime) -> int:
+    return (time - _EPOCH) // timedelta(microseconds=1) * 1000

@@ -1,0 +1,102 @@
+"""Event tables: CSV and its kin, with a header and one event a row."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from callshape.analyzer.core.traces import Trace
+from callshape.analyzer.readers import limits, marks
+from callshape.analyzer.readers.cleaning import clean
+from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.tables import columns
+from callshape.analyzer.readers.tables.cases import Cases
+
+_DELIMITERS = ",;\t|"
+_TITLE_LINES = 30  # how far down the header may stand
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+    roles: set[str]
+
+
+def recognises(source: Input) -> bool:
+    """Whether there is a header, and not just text whose events hold commas."""
+    header = _header(source)
+    if {"trace", "event"} <= header.roles:
+        return True
+    rows = [_cells(line, header.delimiter) for line in source.first_lines[:_TITLE_LINES]]
+    even = len(rows) > 1 and all(len(row) == len(header.names) > 1 for row in rows)
+    return bool(header.roles) and even and rows[0] == header.names and rows[0] not in rows[1:]
+
+
+def read(source: Input) -> Iterator[Trace]:
+    if not source.first_lines:
+        return
+    header = _header(source)
+    roles = columns.choose(source, header.names, "column", header.line)
+    for name in (roles.event, roles.trace, *roles.times):
+        if name and header.names.count(name) > 1:
+            raise source.error(f"two columns have the name {name!r}", header.line)
+    cases, empty = Cases(source, decimal_comma=header.delimiter == ";"), True
+    for line, cells in _rows(source, header):
+        cases.add(line, roles, dict(zip(header.names, cells, strict=False)))
+        empty = False
+    if empty:
+        raise source.error("the table has no rows below its header")
+    yield from cases.traces()
+
+
+def _header(source: Input) -> _Header:
+    """The first of the lines that name the most roles, split the way that gives most columns."""
+    found = [
+        _Header(number, delimiter, names, columns.roles_named(source, names))
+        for number, line in enumerate(source.head.split("\n")[:_TITLE_LINES], 1)
+        for delimiter in _DELIMITERS
+        if any(names := _cells(line, delimiter))
+    ]
+    if not found:
+        return _Header(1, ",", [], set())
+    most = max(len(header.roles) for header in found)
+    best = [header for header in found if len(header.roles) == most]
+    if not most:  # no name is known, so the widest line makes the most useful message
+        return max(best, key=lambda header: len(header.names))
+    return min(best, key=lambda header: (header.line, -len(header.names)))
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [clean(marks.from_cell(cell)) for cell in cells]
+
+
+def _rows(source: Input, header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """The rows with content. A header that comes again, as in joined files, is not one."""
+    width = max(place for place, name in enumerate(header.names, 1) if name)
+    for line, row in _parsed(source, header):
+        cells = [marks.from_cell(cell.strip()) for cell in row]
+        if not any(cells) or _repeats(header, cells):
+            continue
+        if len(cells) < width or any(cells[len(header.names) :]):
+            cause = f"the row has {len(cells)} cells, and the header {len(header.names)}"
+            raise source.error(cause, line)
+        yield line, cells
+
+
+def _repeats(header: _Header, cells: list[str]) -> bool:
+    return cells[1:] == header.names[1:] and clean(cells[0]) == header.names[0]
+
+
+def _parsed(source: Input, header: _Header) -> Iterable[tuple[int, list[str]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))
+    lines = (f"{line}\n" for _, line in islice(source.lines(), header.line, None))
+    rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    line = header.line + 1
+    try:
+        for row in rows:
+            yield line, row
+            line = header.line + rows.line_num + 1
+    except csv.Error as error:
+        raise source.error(f"a quote is misplaced or never closed ({error})", line) from error

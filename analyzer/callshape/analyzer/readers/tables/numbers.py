@@ -1,0 +1,60 @@
+"""Numbers and truth values in cells. A column is read one way, by what all of its cells show."""
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from callshape.analyzer.core.traces import Value
+from callshape.analyzer.readers.cleaning import number
+
+_MISSING = re.compile(r"(?i)|-|n/?a|nan|null|none|[-+]?inf(inity)?|#[\w/]+[!?]?")
+_PLAIN = re.compile(r"[-+]?((0|[1-9]\d{0,300})(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")  # 007 is a code
+_POINT = re.compile(r"[-+]?[1-9]\d{0,2}([, ']\d{3}){1,99}(\.\d+)?")  # 1,234.5
+_COMMA = re.compile(r"[-+]?(\d{1,300}|[1-9]\d{0,2}([. ']\d{3}){1,99})(,\d+([eE][-+]?\d{1,3})?)?")
+_TRUTHS = {"true": True, "false": False}
+
+
+def plain_numbers(cells: Collection[str], decimal_comma: bool) -> dict[str, str] | None:
+    """Each cell as Python would spell it, if all are numbers.
+
+    `1,234` can be read two ways. Where no cell settles that, `decimal_comma` does.
+    """
+    spelled = {cell: unicodedata.normalize("NFKC", cell).replace("\u2212", "-") for cell in cells}
+    texts = spelled.values()
+    point = all(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) for text in texts)
+    commas = any("," in text for text in texts)
+    if commas and (decimal_comma or not point) and all(map(_COMMA.fullmatch, texts)):
+        return {cell: re.sub("[. ']", "", t).replace(",", ".") for cell, t in spelled.items()}
+    return {cell: re.sub("[, ']", "", text) for cell, text in spelled.items()} if point else None
+
+
+def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> None:
+    """Turn the text of the rows into values, in place. An empty cell holds no value."""
+    columns: dict[str, list[dict[str, Value]]] = defaultdict(list)
+    for row in rows:
+        for key in list(row):
+            if row[key]:
+                columns[key].append(row)
+            else:
+                del row[key]
+    for key, filled in columns.items():
+        meanings = _meanings({str(row[key]) for row in filled}, decimal_comma)
+        for row in filled:
+            row[key] = meanings[str(row[key])]
+
+
+def _meanings(cells: set[str], decimal_comma: bool) -> dict[str, Value]:
+    given = {cell for cell in cells if not _MISSING.fullmatch(cell)}
+    missing: dict[str, Value] = dict.fromkeys(cells - given)
+    if given and all(cell.lower() in _TRUTHS for cell in given):
+        return missing | {cell: _TRUTHS[cell.lower()] for cell in given}
+    if given and (numbers := plain_numbers(given, decimal_comma)):
+        return missing | {cell: _finite(text) for cell, text in numbers.items()}
+    return {cell: cell for cell in cells}
+
+
+def _finite(text: str) -> Value:
+    value = number(text)
+    return value if isinstance(value, int) or math.isfinite(value) else None
