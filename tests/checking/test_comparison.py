@@ -79,6 +79,10 @@ def test_a_replaced_step_does_not_hide_a_change_of_order():
     ]
 
 
+def test_a_new_step_in_place_of_one_that_remains_elsewhere_is_one_cause():
+    assert said([mined("a b c b")], [mined("a x c b")]) == [("new", "fail", "x now happens")]
+
+
 def test_a_lost_step_does_not_hide_a_repeat():
     kinds = [kind for kind, _, _ in said([mined("a b c")], [mined("a c c")])]
     assert kinds == ["lost", "repeat"]

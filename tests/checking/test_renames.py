@@ -18,6 +18,7 @@ def program(text):
         ("a:f>a:f,a:g; a:g>", "a:p>a:p,a:q; a:q>", ["f is now p", "g is now q"]),
         ("a:A.x>; a:A.y>os.stat", "a:B.x>; a:B.y>os.read", ["A is now B"]),
         ("a:A.x>; a:A.y>; a:f>", "b:A.x>; b:A.y>; b:f>", ["A and f moved from a to b"]),
+        ("a:getX>; a:getY>", "a:get_x>; a:get_y>", ["getX is now get_x", "getY is now get_y"]),
         ("a:f>os.fsync", "a:f>os.fdatasync", []),
         ("a:f>a:g; a:g>os.stat", "a:f>a:h; a:h>os.read", []),
         ("a:f>a:g,a:h; a:g>; a:h>", "a:f>a:p,a:q; a:p>; a:q>", []),

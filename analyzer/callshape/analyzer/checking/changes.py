@@ -47,6 +47,8 @@ class Changes:
         is_new = version is self._new
         for group, path, example in version.step_groups:
             other, _ = nearest(version.other.automaton, path) or (None, 0)
+            if other is not None and version.steps.issuperset(phrases.differing(path, other)):
+                self._told.add(other)  # the steps stand in place of some that both versions take
             message = phrases.step_change(self.model, version.model, group, is_new)
             finding = replace(
                 self._finding(version, "new" if is_new else "lost", "fail", message, path, other),

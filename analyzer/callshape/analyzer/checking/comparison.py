@@ -11,6 +11,7 @@ from callshape.analyzer.checking import renames
 from callshape.analyzer.checking.alignment import align
 from callshape.analyzer.checking.changes import Changes
 from callshape.analyzer.checking.phrases import listed
+from callshape.analyzer.checking.renames import spelling
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding, Severity
@@ -92,7 +93,7 @@ def _renames(old: Sequence[Model], new: Sequence[Model]) -> dict[str, str]:
     was, now = _Definitions(old), _Definitions(new)
 
     def plausible(before: str, after: str) -> bool:
-        same_member = _member(before) == _member(after)
+        same_member = spelling(before) == spelling(after)
         does_something = bool(was.steps.get(before)) and before in was.sites
         return same_member or does_something or _in_one_place(before, was, after, now)
 
@@ -101,10 +102,6 @@ def _renames(old: Sequence[Model], new: Sequence[Model]) -> dict[str, str]:
     classes = {model.name for model in old if model.subject.view == "objects"} - now.models
     holders = {a.rpartition(".")[0]: b.rpartition(".")[0] for a, b in names.items()}
     return names | {a: b for a, b in holders.items() if a in classes and b not in was.models}
-
-
-def _member(name: str) -> str:
-    return short(name).rpartition(".")[2]
 
 
 class _Definitions:
@@ -149,7 +146,9 @@ def _rename_findings(names: Mapping[str, str], new: Sequence[Model]) -> Iterator
     sites = {model.name: model.subject.site for model in new}
     classes = {model.name for model in new if model.subject.view == "objects"}
     functions = {was: now for was, now in names.items() if now not in classes}
-    unsure = {now for was, now in functions.items() if _member(was) != _member(now)} - sites.keys()
+    unsure = {
+        now for was, now in functions.items() if spelling(was) != spelling(now)
+    } - sites.keys()
     for finding in renames.findings(functions):
         if finding.model in unsure:
             message = f"{finding.message}: renamed, or replaced by another function"

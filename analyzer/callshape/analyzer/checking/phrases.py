@@ -64,6 +64,12 @@ def first_difference(a: Events, b: Events) -> int:
     return next((index for index, (x, y) in pairs if x != y), min(len(a), len(b)))
 
 
+def differing(events: Events, other: Events) -> Events:
+    """What is left of `events` without the start and the end that it shares with `other`."""
+    start = first_difference(events, other)
+    return events[start : len(events) - first_difference(events[start:][::-1], other[start:][::-1])]
+
+
 def contrast(model: Model, events: Events, other: Events) -> Contrast:
     more, fewer = Counter(events) - Counter(other), Counter(other) - Counter(events)
     at = first_difference(events, other)

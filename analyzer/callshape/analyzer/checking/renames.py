@@ -33,6 +33,12 @@ def _parse(name: str) -> _Name | None:
     return _Name(found[1], found[2] or "", found[3]) if found else None
 
 
+def spelling(name: str) -> str:
+    """The last word of a function's name, without capitals or inner underscores."""
+    member = short(name).rpartition(".")[2].lower()
+    return member if member.startswith("__") else member.replace("_", "")
+
+
 class _Version:
     """One side: who calls whom, and the names that the other side lacks."""
 
@@ -54,6 +60,10 @@ class _Version:
     def by_owner(self, full: str, name: _Name) -> Hashable:
         """Its class has been matched through another member."""
         return self.alias.get(name.owner, name.owner), name.member
+
+    def by_spelling(self, full: str, name: _Name) -> Hashable:
+        """Only its style has changed, as from `readLine` to `read_line`."""
+        return self.alias.get(name.owner, name.owner), spelling(name.member)
 
     def by_member(self, full: str, name: _Name) -> Hashable:
         """Its class has another name now."""
@@ -88,6 +98,7 @@ Key = Callable[[_Version, str, _Name], Hashable]
 _KEYS: tuple[Key, ...] = (
     _Version.by_name,
     _Version.by_owner,
+    _Version.by_spelling,
     _Version.by_member,
     _Version.by_place,
     _Version.by_steps,
