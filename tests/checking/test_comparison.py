@@ -84,7 +84,7 @@ def test_a_new_step_in_place_of_one_that_remains_elsewhere_is_one_cause():
 
 
 def test_a_lost_step_does_not_hide_a_repeat():
-    kinds = [kind for kind, _, _ in said([mined("a b c")], [mined("a c c")])]
+    kinds = [kind for kind, _, _ in said([mined("a b c d")], [mined("a c d d")])]
     assert kinds == ["lost", "repeat"]
 
 

@@ -43,12 +43,18 @@ class Changes:
         if not (self.whole or self.findings):
             raise too_ambiguous(new.title)
 
+    def _opposite(self, version: Version) -> Version:
+        return self._old if version is self._new else self._new
+
     def _steps(self, version: Version) -> Iterator[Finding]:
         is_new = version is self._new
         for group, path, example in version.step_groups:
             other, _ = nearest(version.other.automaton, path) or (None, 0)
             if other is not None and version.steps.issuperset(phrases.differing(path, other)):
-                self._told.add(other)  # the steps stand in place of some that both versions take
+                # The steps are all that tells the two apart, so they explain the other one too.
+                self._told.add(other)
+                self._tell(self._opposite(version).broken, other)
+                self._tell(version.rules_of_other if is_new else [], path)
             message = phrases.step_change(self.model, version.model, group, is_new)
             finding = replace(
                 self._finding(version, "new" if is_new else "lost", "fail", message, path, other),
@@ -72,7 +78,7 @@ class Changes:
                 yield finding
 
     def _sequence(self, version: Version, path: Events, example: Example | None) -> Finding | None:
-        opposite = self._old if version is self._new else self._new
+        opposite = self._opposite(version)
         other, gone = _counterpart(path, opposite)
         contrast = _contrast(version, path, other)
         rules = [*self._rule_row(version, path)]

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking import renames
+from callshape.analyzer.checking import guards, renames
 from callshape.analyzer.checking.alignment import align
 from callshape.analyzer.checking.changes import Changes
 from callshape.analyzer.checking.phrases import listed
@@ -37,6 +37,8 @@ def compare(
     ignored = _matching(ignore, [*before.values(), *new])
     shared = sorted((before.keys() & after.keys()) - ignored)
     changes = [Changes(before[n], after[n], ignored & _events(before[n], after[n])) for n in shared]
+    for name, change in zip(shared, changes, strict=True):
+        change.findings += guards.compare(before[name], after[name])
     changed = [change.model for change in changes if change.findings]
     vanished = [model for name, model in before.items() if name not in after]
     appeared = [model for name, model in after.items() if name not in before]
