@@ -146,7 +146,7 @@ class _Graph:
         return names
 
     def _attributes(self) -> Attributes:
-        attributes = {}
+        attributes: Attributes = {}
         while self._take("["):
             while not self._take("]"):
                 attributes |= self._setting()
