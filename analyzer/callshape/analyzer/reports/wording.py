@@ -1,16 +1,30 @@
 """The words that every format shares."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from heapq import nlargest
 
+from msgspec import Struct
+
 from callshape.analyzer.core.findings import Finding
+from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.report import Report, Verdict
+from callshape.analyzer.core.rules import Rule
 
 COMMAND_LABELS = frozenset({"see", "accept"})  # the details that are meant to be pasted
 MOST_SURPRISES = 5
+RULES_IN_A_SENTENCE = 6
+
+
+class Sentence(Struct):
+    """Rules with the same premise, said together."""
+
+    parts: list[str]  # words and events by turns
+    support: int
+    rules: int
 
 
 def printable(text: str) -> str:
@@ -42,7 +56,9 @@ def rows(finding: Finding) -> list[tuple[str, str]]:
     """The details, with where to look if they do not say so themselves."""
     details = list(finding.details)
     if finding.traces and not any(t in text for t in finding.traces for _, text in details):
-        details.append(("in", ", ".join(finding.traces[:3])))
+        named = finding.traces[:3]
+        more = f" and {finding.count - len(named):,} more" if finding.count > len(named) else ""
+        details.append(("in", ", ".join(named) + more))
     return details
 
 
@@ -72,6 +88,28 @@ def plain(finding: Finding) -> list[str]:
     lines = [f"{finding.message} ({extent(finding)})" if finding.count else finding.message]
     lines += (f"{label}: {text}" for label, text in rows(finding))
     return [printable(line) for line in lines]
+
+
+def sentences(model: Model, most: int) -> list[Sentence]:
+    """The rules with most support."""
+    groups: dict[object, list[Rule]] = defaultdict(list)
+    for rule in nlargest(most * RULES_IN_A_SENTENCE, model.rules, key=lambda rule: rule.support):
+        groups[rule.kind, rule.pre, rule.support].append(rule)
+    return [
+        _sentence(model, rules[first : first + RULES_IN_A_SENTENCE])
+        for rules in groups.values()
+        for first in range(0, len(rules), RULES_IN_A_SENTENCE)
+    ][:most]
+
+
+def _sentence(model: Model, rules: Sequence[Rule]) -> Sentence:
+    def marked(event: str) -> str:
+        return f"\0{printable(model.label(event))}\0"
+
+    first, *others = rules
+    clauses = [first.sentence(marked), *(" then ".join(map(marked, r.post)) for r in others)]
+    text = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+    return Sentence(text.split("\0"), first.support, len(rules))
 
 
 def tally(findings: Sequence[Finding]) -> str:

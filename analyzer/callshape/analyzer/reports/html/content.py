@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from heapq import nlargest
 
 from msgspec import Struct
 
@@ -10,21 +9,15 @@ from callshape.analyzer.core.findings import Finding, Severity
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import shorten
 from callshape.analyzer.core.report import Alignment, Report
-from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.reports.html.components import ComponentMap, component_map
 from callshape.analyzer.reports.html.graphs import Chart, Graph, Route
-from callshape.analyzer.reports.wording import printable
+from callshape.analyzer.reports.wording import Sentence, printable, sentences
 
-MOST_RULES = 300  # for one model: those with most support
-
-
-class Sentence(Struct):
-    parts: list[str]  # words and events by turns
-    support: int
+MOST_SENTENCES = 200  # of rules, for one model
 
 
 class KeptOut(Struct):
-    message: str
+    reason: str
     route: Route
 
 
@@ -87,7 +80,6 @@ def _sheet(
     chart = Chart(model, None, numbers)
     changes = alignment and Chart(model, alignment, numbers)
     spurious = ((f, chart.route(f)) for f in model.findings if f.kind == "spurious")
-    rules = nlargest(MOST_RULES, model.rules, key=lambda rule: rule.support)
     sheet = Sheet(
         title=printable(title),
         name=printable(model.name),
@@ -96,13 +88,12 @@ def _sheet(
         severity=min((finding.severity for finding in findings), default=None),
         graph=chart.graph,
         changes=changes.graph if changes else None,
-        rules=[_sentence(rule, model) for rule in rules],
+        rules=sentences(model, MOST_SENTENCES),
         rule_count=len(model.rules),
-        kept_out=[KeptOut(printable(f.message), route) for f, route in spurious if route],
+        kept_out=[KeptOut(_reason(f), route) for f, route in spurious if route],
     )
     return sheet, changes or chart
 
 
-def _sentence(rule: Rule, model: Model) -> Sentence:
-    marked = rule.sentence(lambda event: f"\0{printable(model.label(event))}\0")
-    return Sentence(marked.split("\0"), rule.support)
+def _reason(finding: Finding) -> str:
+    return printable(dict(finding.details).get("rule", finding.message))

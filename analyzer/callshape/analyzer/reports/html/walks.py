@@ -58,7 +58,10 @@ class Walker:
     """Walks over the arrows of one automaton, each known by its number in a picture."""
 
     def __init__(self, arrows: Mapping[int, Arrow], accepting: Iterable[int]) -> None:
-        self.arrows, self.accepting = arrows, frozenset(accepting)
+        self.accepting = frozenset(accepting)
+        self.successors: dict[int, set[int]] = defaultdict(set)
+        for arrow in arrows.values():
+            self.successors[arrow.source].add(arrow.target)
         self.forwards = _Direction((n, a.source, a.event, a.target) for n, a in arrows.items())
         self.backwards = _Direction((n, a.target, a.event, a.source) for n, a in arrows.items())
 
@@ -74,10 +77,8 @@ class Walker:
 
     def _near(self, state: int) -> States:
         """Where a trace is likely to be after one extra, changed or missing event."""
-        near = {state}
-        for _ in range(2):
-            near |= {arrow.target for arrow in self.arrows.values() if arrow.source in near}
-        return frozenset(near)
+        ahead = self.successors[state]
+        return frozenset([state]).union(ahead, *(self.successors[other] for other in ahead))
 
 
 def best_walk(walkers: Sequence[Walker], events: Events) -> Walk:

@@ -19,7 +19,7 @@ ASIDE_COLUMN = 58
 MOST_NOTES = 10
 MOST_MODELS = 15
 MOST_DESCRIBED = 3  # with more models than this, each gets one row
-MOST_RULES = 12
+MOST_SENTENCES = 12
 MOST_TRACES = 5
 
 Lines = Iterator[Text]
@@ -43,6 +43,10 @@ def _text(words: str, style: str = "") -> Text:
     return Text.assemble((printable(words), style))
 
 
+def _by_turns(parts: Sequence[str], *styles: str) -> Text:
+    return Text.assemble(*zip(parts, cycle(styles)))
+
+
 class _Page:
     def __init__(self, width: int | None) -> None:
         self.width = width
@@ -60,7 +64,7 @@ class _Page:
             note, used = _text(aside, "dim"), lines[-1].cell_len
             column = min(ASIDE_COLUMN, self.width - note.cell_len) if self.width else ASIDE_COLUMN
             if self.width and used + 2 + note.cell_len > self.width:
-                lines.append(Text.assemble(indent, note))
+                lines += self.row(Text(indent), note)
             else:
                 lines[-1] = Text.assemble(lines[-1], " " * max(2, column - used), note)
         yield from lines
@@ -83,6 +87,7 @@ class _Page:
         message = _text(finding.message, "bold" if fails else "")
         yield from self.row(kind + "  ", message, wording.place(finding))
         rows = wording.contrasted(finding)
+        named_below = len(rows) > len(finding.details)  # then that row has the count
         widths: dict[bool, int] = defaultdict(int)  # commands line up apart from the rest
         for label, _ in rows:
             command = label in wording.COMMAND_LABELS
@@ -90,9 +95,8 @@ class _Page:
         for index, (label, parts) in enumerate(rows):
             command = label in wording.COMMAND_LABELS
             lead = _text(f"  {label:{widths[command]}}  ", "dim")
-            aside = "" if index or command else wording.extent(finding)
-            styles = cycle(["cyan" if command else "", "bold underline"])
-            body = Text.assemble(*zip(parts, styles, strict=False))
+            body = _by_turns(parts, "cyan" if command else "", "bold underline")
+            aside = wording.extent(finding) if index == 0 and not named_below else ""
             yield from self.row(lead, body, aside, fold=not command)
 
     def models(self, models: Sequence[Model], title: str) -> Iterator[Lines]:
@@ -129,10 +133,11 @@ class _Page:
     def rules(self, model: Model) -> Lines:
         if model.rules:
             yield Text("  Rules", "blue")
-        for rule in nlargest(MOST_RULES, model.rules, key=lambda rule: rule.support):
-            support = f"seen {counted(rule.support, 'time')}" if rule.support else ""
-            yield from self.row(Text("    "), _text(rule.sentence(model.label)), support)
-        if (hidden := len(model.rules) - MOST_RULES) > 0:
+        sentences = wording.sentences(model, MOST_SENTENCES)
+        for sentence in sentences:
+            support = f"seen {counted(sentence.support, 'time')}" if sentence.support else ""
+            yield from self.row(Text("    "), _by_turns(sentence.parts, "dim", ""), support)
+        if hidden := len(model.rules) - sum(sentence.rules for sentence in sentences):
             yield from self.line(f"... and {counted(hidden, 'more rule')}", "dim", 4)
 
     def surprises(self, verdicts: Sequence[Verdict]) -> Lines:

@@ -42,11 +42,11 @@ function question(scene, wires, room) {
   return {
     room,
     nodes: scene.nodes.map((n) => ({ shape: n.shape === "box" ? "box" : "circle", size: sizeOf(n) })),
-    wires: wires.map(({ edges: [{ source, target }], size, use }) => ({
-      source: numbers.get(source),
-      target: numbers.get(target),
+    wires: wires.map(({ edges, size, use }) => ({
+      source: numbers.get(edges[0].source),
+      target: numbers.get(edges[0].target),
       size,
-      weight: 1 + Math.round(3 * use),
+      weight: edges.some((edge) => edge.straight) ? 20 : 1 + Math.round(3 * use),
     })),
   };
 }

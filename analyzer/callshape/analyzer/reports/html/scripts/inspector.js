@@ -51,16 +51,17 @@ function showRules({ rules, rule_count: count }) {
     const seen = support > 0 && html("small", {}, `seen ${counted(support, "time")}`);
     return html("li", {}, html("button", { onclick }, words), seen);
   };
-  const rest = count - rules.length;
+  const rest = count - rules.reduce((sum, sentence) => sum + sentence.rules, 0);
   const hint = count ? rest && `And ${counted(rest, "rule")} with less support.` : "It has none.";
   const list = html("ul", { class: "rows" }, rules.map(row));
   panel("rules", "Rules", list, hint && html("p", { class: "hint" }, hint));
 }
 
 function showKeptOut({ kept_out: sequences }) {
-  const row = ({ message, route }) => {
-    const words = route.steps.map((step) => step.label).join(" → ");
-    return html("li", {}, html("span", {}, html("code", {}, words), html("br"), message));
+  const row = ({ reason, route }) => {
+    const step = ({ label, departs }) => [html(departs ? "mark" : "span", {}, label), " "];
+    const words = html("code", { class: "fail" }, route.steps.map(step));
+    return html("li", {}, html("span", {}, words, html("br"), `since ${reason}`));
   };
   panel("rules", "Kept out by steering", html("ul", { class: "rows" }, sequences.map(row)));
 }

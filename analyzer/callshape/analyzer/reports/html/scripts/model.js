@@ -1,8 +1,8 @@
 // The picture of one model, with a finding's path, its changes, or what steering kept out.
 
-const MOST_READABLE = 70; // transitions; a larger model opens on a neighbourhood
+const MOST_READABLE = 45; // transitions; a larger model opens on a neighbourhood
 const MOST_DRAWABLE = 1000;
-const NEIGHBOURHOOD = 30;
+const NEIGHBOURHOOD = 24;
 const SIGNS = { old: "− ", new: "+ " };
 
 class ModelView {
@@ -108,7 +108,7 @@ class ModelView {
     const seeds = steps.length ? steps : edges.filter((edge) => edge.side).slice(0, NEIGHBOURHOOD);
     const states = this.detours.map((detour) => detour.leaves);
     if (!seeds.length && !states.length) states.push(0);
-    return neighbourhood(edges, seeds, states, Math.max(NEIGHBOURHOOD, seeds.length + 10));
+    return neighbourhood(edges, seeds, states, Math.max(NEIGHBOURHOOD, seeds.length + 6));
   }
 
   scene(edges) {
@@ -160,6 +160,7 @@ class ModelView {
       origin: edge,
       bundle: edge.side,
       anchor: this.centre ? centred : departs,
+      straight: lit,
       style: classes(edge.side, lit && "lit", departs && "departs", centred && "selected"),
       action: () => inspect(edge),
     };
