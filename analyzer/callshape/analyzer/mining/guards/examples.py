@@ -30,23 +30,26 @@ class Examples:
         self.doubt = doubt  # how many nats a classifier must save, beyond its own cost
         names = sorted({name for row in values for name in row})
         self.columns = {name: [value_of(row, name) for row in values] for name in names}
-        self._prior = 1 / len(set(labels))
+        # Half an example for each label, shared out as the labels are over all the examples.
+        counts = Counter(labels)
+        self._weight = len(counts) / 2
+        self._prior = {label: self._weight * n / len(labels) for label, n in counts.items()}
 
     def count(self, rows: Iterable[int]) -> Counter[str]:
         return Counter(map(self.labels.__getitem__, rows))
 
     def length(self, rows: Rows) -> float:
-        """The length of the labels of some rows, under a sparse Dirichlet prior."""
-        prior = self._prior
-        saved = sum(lgamma(n + prior) - lgamma(prior) for n in self.count(rows).values())
-        return lgamma(len(rows) + 1) - saved
+        """The length of the labels of some rows, under a Dirichlet prior."""
+        prior, counts = self._prior, self.count(rows)
+        saved = sum(lgamma(n + prior[label]) - lgamma(prior[label]) for label, n in counts.items())
+        return lgamma(len(rows) + self._weight) - lgamma(self._weight) - saved
 
     def lengths(self, rows: Rows) -> list[float]:
         """The `length` of each prefix of the rows, from the empty one on."""
-        weights = dict.fromkeys(self.count(rows), self._prior)
+        weights = dict(self._prior)
         total, lengths = 0.0, [0.0]
-        for size, label in enumerate(map(self.labels.__getitem__, rows), 1):
-            total += log(size / weights[label])
+        for size, label in enumerate(map(self.labels.__getitem__, rows)):
+            total += log((size + self._weight) / weights[label])
             weights[label] += 1
             lengths.append(total)
         return lengths

@@ -110,12 +110,11 @@ def _sets(examples: Examples, rows: Rows, name: str) -> Iterator[Split]:
     nameable = [v for v in groups if isinstance(v, bool) or not is_number(v)]
     if not nameable:
         return
-    numbers = [row for value, group in groups.items() if value not in nameable for row in group]
     counts = {value: examples.count(groups[value]) for value in sorted(nameable, key=literal)}
+    numbers = [row for value, group in groups.items() if value not in counts for row in group]
+    labels = examples.count(rows)
     options = []
-    for label, _ in sorted(examples.count(rows).items(), key=lambda i: (-i[1], i[0]))[
-        :LABELS_TRIED
-    ]:
+    for label in sorted(sorted(labels), key=labels.__getitem__, reverse=True)[:LABELS_TRIED]:
         for sign in (1, -1) if numbers else (1,):
             order = sorted(counts, key=lambda v: sign * counts[v][label] / len(groups[v]))
             parts = [groups[value] for value in order] + [numbers] * bool(numbers)
@@ -165,6 +164,8 @@ def _comparisons(examples: Examples, rows: Rows, name: str, other: str) -> Itera
     greater = {row for row in numbers if left[row] > right[row]}
     less = {row for row in numbers if left[row] < right[row]}
     equal = {row for row in rows if left[row] == right[row]}
+    if len(shared := {left[row] for row in equal}) < 2 or None in shared:
+        equal.clear()  # that says no more than a test of one value would
     sides = [(greater, numbers, others), (less, numbers, others), (equal, rows, [])]
     for (relation, opposite), (chosen, scope, rest) in zip(OPPOSITES, sides, strict=True):
         same_as_greater = relation == "<" and len(less) + len(greater) == len(numbers)
