@@ -253,8 +253,8 @@ def test_graphviz_reads_exported_dot_with_names_as_text(browser, tmp_path):
     page.add_script_tag(content=gzip.decompress(viz).decode())
     labels = page.evaluate(
         """async (dot) => {
-            const drawing = (await Viz.instance()).renderJSON(dot);
-            return drawing.edges.flatMap((edge) => edge._ldraw?.at(-1).text ?? []);
+            const drawing = (await Viz.instance()).renderSVGElement(dot);
+            return [...drawing.querySelectorAll(".edge text")].map((text) => text.textContent);
         }""",
         exports.dot(awkward().models[:2]),
     )
