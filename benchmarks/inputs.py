@@ -1,0 +1,182 @@
+"""Seeded inputs of any size for the benchmarks. Everything streams, to keep this process small."""
+
+import json
+import random
+from collections.abc import Callable, Iterable, Iterator
+
+Trace = list[str]
+
+
+def machine_walks(rng: random.Random, states: int, events: int, stop: float) -> Iterator[Trace]:
+    """Walks on one fixed random machine, where each state offers up to three events."""
+    build = random.Random(states)
+    names = [f"e{number % events}" for number in range(3 * states)]
+    build.shuffle(names)
+    out = [
+        {
+            names.pop(): build.randrange(states) if branch else (state + 1) % states
+            for branch in range(build.randint(2, 3))
+        }
+        for state in range(states)
+    ]
+    choices = [list(moves.items()) for moves in out]
+    while True:
+        trace, state = ["begin"], 0
+        while state % 4 != 3 or rng.random() > stop:
+            event, state = rng.choice(choices[state])
+            trace.append(event)
+        yield [*trace, "end"]
+
+
+def one_long(rng: random.Random, size: int) -> Iterator[Trace]:
+    walks = up_to(machine_walks(rng, 40, 25, 0.2), size)
+    yield [event for walk in walks for event in walk]
+
+
+def noise(rng: random.Random) -> Iterator[Trace]:
+    names = [f"e{number}" for number in range(20)]
+    while True:
+        yield rng.choices(names, k=25)
+
+
+def up_to(traces: Iterable[Trace], size: int) -> Iterator[Trace]:
+    for trace in traces:
+        yield trace
+        if (size := size - len(trace)) <= 0:
+            return
+
+
+SHAPES: dict[str, Callable[[random.Random, int], Iterator[Trace]]] = {
+    "typical": lambda rng, size: up_to(machine_walks(rng, 40, 25, 0.2), size),
+    "5000-events": lambda rng, size: up_to(machine_walks(rng, 2500, 5000, 0.15), size),
+    "one-trace": one_long,
+    "none-alike": lambda rng, size: up_to(noise(rng), size),
+}
+
+
+def with_faults(traces: Iterable[Trace], rng: random.Random) -> Iterator[Trace]:
+    """Every tenth trace loses an event."""
+    for number, trace in enumerate(traces):
+        if number % 10 == 0:
+            del trace[rng.randrange(len(trace))]
+        yield trace
+
+
+def as_text(traces: Iterable[Trace]) -> Iterator[str]:
+    return (" ".join(trace) + "\n" for trace in traces)
+
+
+def as_log(traces: Iterable[Trace]) -> Iterator[str]:
+    return (f"INFO user={n} did {event}\n" for n, trace in enumerate(traces) for event in trace)
+
+
+def as_csv(traces: Iterable[Trace]) -> Iterator[str]:
+    yield "case,activity,timestamp\n"
+    for n, trace in enumerate(traces):
+        for i, event in enumerate(trace):
+            yield f"{n},{event},2024-01-01T00:{i // 60 % 60:02}:{i % 60:02}\n"
+
+
+def as_json_lines(traces: Iterable[Trace]) -> Iterator[str]:
+    return (json.dumps({"id": str(n), "events": trace}) + "\n" for n, trace in enumerate(traces))
+
+
+def as_xes(traces: Iterable[Trace]) -> Iterator[str]:
+    yield '<log xes.version="1.0">\n'
+    for trace in traces:
+        events = (f'<event><string key="concept:name" value="{e}"/></event>\n' for e in trace)
+        yield f"<trace>\n{''.join(events)}</trace>\n"
+    yield "</log>\n"
+
+
+def as_mint(traces: Iterable[Trace]) -> Iterator[str]:
+    """Each event has an amount, which is over 500 when the next event has a longer name."""
+    rng = random.Random(0)
+    yield "types\nbegin amount:N\nend amount:N\n" + "".join(f"e{n} amount:N\n" for n in range(25))
+    for trace in traces:
+        yield "trace\n"
+        for event, following in zip(trace, [*trace[1:], ""], strict=True):
+            yield f"{event} {rng.randint(1, 500) + 500 * (len(following) > 2)}\n"
+
+
+def as_otlp(traces: Iterable[Trace]) -> Iterator[str]:
+    service = {"attributes": [{"key": "service.name", "value": {"stringValue": "shop"}}]}
+    for n, trace in enumerate(traces, 1):
+        spans = [
+            {
+                "traceId": f"{n:032x}",
+                "spanId": f"{i + 1:016x}",
+                "parentSpanId": f"{1:016x}" if i else "",
+                "name": event,
+                "startTimeUnixNano": str(10 * i + 1),
+                "endTimeUnixNano": str(10 * (i or len(trace)) + 5),
+            }
+            for i, event in enumerate(trace)
+        ]
+        batch = {"resource": service, "scopeSpans": [{"spans": spans}]}
+        yield json.dumps({"resourceSpans": [batch]}) + "\n"
+
+
+def as_chrome(traces: Iterable[Trace]) -> Iterator[str]:
+    yield '{"traceEvents": [{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "app"}}'
+    for clock, event in enumerate(event for trace in traces for event in trace):
+        row = {"ph": "X", "pid": 1, "tid": 1, "ts": 2 * clock, "dur": 1, "name": event}
+        yield ",\n" + json.dumps(row)
+    yield "]}\n"
+
+
+FORMATS = {
+    "txt": as_text,
+    "log": as_log,
+    "csv": as_csv,
+    "jsonl": as_json_lines,
+    "xes": as_xes,
+    "mint": as_mint,
+    "otlp.jsonl": as_otlp,
+    "chrome.json": as_chrome,
+}
+
+# Modules named `app`. Their `run(calls)` makes about that many recorded calls.
+PROGRAMS = {
+    "program": """
+import random
+
+class Stock:
+    def __init__(self): self.items = []
+    def put(self, item): self.items.append(item)
+    def empty(self): return not self.items
+    def take(self): return self.items.pop()
+
+class Shop:
+    def sell(self, rng):
+        stock = Stock()
+        for item in range(rng.randrange(6)): stock.put(item)
+        while not stock.empty(): stock.take()
+
+def run(calls):
+    rng = random.Random(1)
+    for _ in range(calls // 16): Shop().sell(rng)
+""",
+    "deep-recursion": """
+import sys
+
+def down(depth): return depth and down(depth - 1)
+
+def run(calls):
+    sys.setrecursionlimit(200_000)
+    for _ in range(max(1, calls // 100_000)): down(min(calls, 100_000))
+""",
+    "5000-models": "".join(f"def step{n}(): pass\n" for n in range(20))
+    + "".join(
+        f"def f{n}(i):\n    step{n % 20}()\n    if i % 3: step{n % 7}()\n    step{n % 11}()\n"
+        for n in range(5000)
+    )
+    + """
+def _call(i): globals()[f"f{i % 5000}"](i)
+
+def _run(calls):
+    for i in range(calls // 5): _call(i)
+
+run = _run
+""",
+}
