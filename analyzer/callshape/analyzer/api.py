@@ -15,7 +15,7 @@ from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.readers import ReadOptions
 from callshape.analyzer.sources import Source, gather, no_traces
 
-__all__ = ["check", "load", "mine", "models_from", "read", "save"]
+__all__ = ["check", "diff", "load", "mine", "models_from", "read", "save"]
 
 
 def read(*paths: str | Path, view: View | None = None, **options: Any) -> Source:
@@ -49,6 +49,15 @@ def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
     if not (report := novelty.check(models, traces)).verdicts:
         raise no_traces(traces)
     return report
+
+
+def diff(
+    old: Sequence[Model], new: Sequence[Model], ignore: Sequence[str] = (), strict: bool = False
+) -> Report:
+    """What differs between two sets of models. `ignore` has patterns of names to overlook."""
+    from callshape.analyzer.checking.comparison import compare
+
+    return compare(old, new, ignore, strict)
 
 
 def models_from(source: Source, options: MineOptions | None = None) -> list[Model]:

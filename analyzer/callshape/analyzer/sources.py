@@ -15,11 +15,12 @@ from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.core.traces import Trace, TraceSet, View, group
 from callshape.analyzer.core.workers import spread
-from callshape.analyzer.readers import ReadOptions, find_inputs, read_input
+from callshape.analyzer.readers import ReadOptions, find_inputs, independent_parts, read_part
 from callshape.analyzer.views.components import regroup
 
 BYTES_PER_SECOND = 10_000_000  # of reading, roughly
 
+Part = tuple[Path, ...]  # files that must be read together
 Components = Mapping[str, Sequence[str]]
 
 
@@ -32,11 +33,14 @@ class Source(Struct, frozen=True):
 
     def __iter__(self) -> Iterator[Trace]:
         components = load_settings(Path()).components
-        for part in find_inputs(self.paths):
+        for part in self._parts():
             yield from self._traces(part, components)
 
-    def _traces(self, part: Path, components: Components) -> Iterator[Trace]:
-        for kind, items in groupby(read_input(part, self.options), type):
+    def _parts(self) -> list[Part]:
+        return independent_parts(find_inputs(self.paths), self.options)
+
+    def _traces(self, part: Part, components: Components) -> Iterator[Trace]:
+        for kind, items in groupby(read_part(part, self.options), type):
             if kind is Run:
                 view = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
                 yield from view.cut(regroup(cast(Iterable[Run], items), components))
@@ -53,9 +57,9 @@ def gather(traces: Iterable[Trace]) -> list[TraceSet]:
 
 
 def _gather_files(source: Source) -> list[TraceSet]:
-    parts, joined = find_inputs(source.paths), dict[str, TraceSet]()
+    parts, joined = source._parts(), dict[str, TraceSet]()
     work = partial(_gather_part, source, load_settings(Path()).components, Path.cwd())
-    seconds = [_size(part) / BYTES_PER_SECOND for part in parts]
+    seconds = [sum(map(_size, part)) / BYTES_PER_SECOND for part in parts]
     for sets in spread(work, parts, seconds):
         for traces in sets:
             if joined.setdefault(traces.subject.name, traces) is not traces:
@@ -63,16 +67,16 @@ def _gather_files(source: Source) -> list[TraceSet]:
     return [joined[name] for name in sorted(joined)]
 
 
-def _gather_part(source: Source, components: Components, home: Path, part: Path) -> list[TraceSet]:
-    if part.is_absolute() or Path.cwd() == home:
+def _gather_part(source: Source, components: Components, home: Path, part: Part) -> list[TraceSet]:
+    if part[0].is_absolute() or Path.cwd() == home:
         return group(source._traces(part, components))
     # A cluster's worker stands in another folder, which must not show in the ids.
-    traces, prefix = source._traces(home / part, components), str(home / "_")[:-1]
+    traces, prefix = source._traces(tuple(home / p for p in part), components), str(home / "_")[:-1]
     return group(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
 
 
-def _size(part: Path) -> int:
-    return sum(file.stat().st_size for file in (part.iterdir() if part.is_dir() else [part]))
+def _size(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
 
 
 def no_traces(traces: Iterable[Trace]) -> CallshapeError:

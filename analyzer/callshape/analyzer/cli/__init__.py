@@ -72,7 +72,7 @@ def analyze() -> None:
 def main(args: list[str] | None = None) -> None:
     """Run a command, which may return its exit status. Every error ends here, as one line."""
     try:
-        with warnings.catch_warnings(action="always", category=CallshapeWarning), on_local_cores():
+        with warnings.catch_warnings(action="default", category=CallshapeWarning), on_local_cores():
             warnings.showwarning = _say
             sys.exit(analyze.main(args, "analyze", standalone_mode=False) or 0)
     except click.Abort:

@@ -90,11 +90,18 @@ def on_local_cores() -> Iterator[None]:
         context = multiprocessing.get_context("spawn")  # a progress thread may be running
         leave_ctrl_c_to_us = signal.signal, (signal.SIGINT, signal.SIG_IGN)
         executor = stack.enter_context(ProcessPoolExecutor(cores, context, *leave_ctrl_c_to_us))
-        stack.callback(lambda: [child.kill() for child in multiprocessing.active_children()])
+        stack.callback(_end_children)
         return executor
 
     with ExitStack() as stack, _choosing(lambda gain: pool() if gain >= WORTH_SPREADING else None):
         yield
+
+
+def _end_children() -> None:
+    import multiprocessing
+
+    for child in multiprocessing.active_children():
+        child.kill()
 
 
 def _batches(pieces: Sequence[Piece], seconds: Sequence[float]) -> Iterator[Sequence[Piece]]:
