@@ -20,7 +20,11 @@ __all__ = ["ReadOptions", "find_inputs", "independent_parts", "read_input", "rea
 
 def find_inputs(paths: Iterable[str | Path]) -> list[Path]:
     """The files behind some paths, in a fixed order."""
-    return [file for path in paths for file in files_in(Path(path))]
+    files = [file for path in paths for file in files_in(Path(path))]
+    for file in files if len(files) > 1 else ():
+        if file.is_file() and not file.stat().st_size:
+            Input(file, ReadOptions()).notice("the file is empty")
+    return files
 
 
 def independent_parts(files: Sequence[Path], options: ReadOptions) -> list[tuple[Path, ...]]:

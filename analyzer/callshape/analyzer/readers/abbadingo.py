@@ -17,9 +17,9 @@ def recognises(source: Input) -> bool:
     """Whether the counts add up, or so nearly that this is a damaged file and not plain text."""
     if not (counts := re.fullmatch(_HEADER, source.first_lines[0])):
         return False
-    rows = [words for _, words in islice(source.words(), 1, _SAMPLE)]
+    rows = [words for _, words in islice(source.words(), 1, 1 + _SAMPLE)]
     fitting = [words for words in rows if _fits(words)]
-    if len(fitting) == len(rows) == int(counts[1]):
+    if len(fitting) == len(rows) == min(int(counts[1]), _SAMPLE):
         return bool(rows)
     return len(fitting) > max(1, len(rows) / 2) and any(len(words) > 2 for words in fitting)
 
@@ -35,7 +35,7 @@ def read(source: Input) -> Iterator[Trace]:
             cause = "expected a label (1, 0 or -1), a length, and that many events"
             raise source.error(f"{cause}; {_OR_TEXT}", number)
         found += 1
-        events = symbols(source, words[2:])
+        events = symbols(source, number, words[2:])
         yield Trace(f"{source.name}:{number}", events, positive=_POSITIVE[words[0]])
     if found != int(counts[1]):
         raise source.error(f"the header counts {counts[1]} traces, but {found} follow; {_OR_TEXT}")
@@ -45,10 +45,9 @@ def _fits(words: list[str]) -> bool:
     return words[0] in _POSITIVE and words[1:2] == [str(len(words) - 2)]
 
 
-def symbols(source: Input, words: list[str]) -> Events:
+def symbols(source: Input, line: int, words: list[str]) -> Events:
     """The format has no quoting, so a space in a name is spelled `%20`, and `%` as `%25`."""
-    names = source.names
-    return tuple([names[word.replace("%20", " ").replace("%25", "%")] for word in words])
+    return tuple([source.event(w.replace("%20", " ").replace("%25", "%"), line) for w in words])
 
 
 def as_symbol(name: str) -> str:

@@ -22,7 +22,10 @@ CONSOLE_SPAN = r'\{\s*"name": ".{0,4096}?",\s*"context": \{\s*"trace_id"'
 def reader_of(source: Input) -> str:
     if source.options.pattern is not None:
         return "logs"
-    found = source.options.input_format or _recognise(source)
+    found: str | None = source.options.input_format
+    if found is None:
+        found = _recognise(source)
+        source.guessed = found in _SUFFIXES.values() and source.suffix not in _SUFFIXES
     return _MODULES.get(found, found)
 
 

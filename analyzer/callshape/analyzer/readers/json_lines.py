@@ -62,7 +62,7 @@ def _trace(source: Input, line: int, record: dict[str, Any]) -> Trace:
         raise source.error("`values` and `events` differ in length", line)
     values = [plain_values(given.items()) for given in whole.values or ()] or [v for _, v in steps]
     pairs = [(names[a], names[b]) for a, b in whole.concurrent]
-    given_id = next((record[key] for key in record if columns.names_trace(key)), whole.id)
+    given_id = next((record[key] for key in record if columns.role_of(key) == "trace"), whole.id)
     return Trace(
         f"{source.name}:{line}" if given_id is None else clean(str(given_id)),
         tuple(name for name, _ in steps),
@@ -78,7 +78,4 @@ def _step(
 ) -> tuple[str, dict[str, Value]]:
     values = plain_values(event.items()) if isinstance(event, dict) else {}
     key = columns.of_events(source, values, "key", line) if isinstance(event, dict) else None
-    given = event if key is None else values.pop(key)
-    if given is None or not (name := source.names[str(given)]):
-        raise source.error("an event has no name", line)
-    return name, values
+    return source.event(event if key is None else values.pop(key), line), values

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 
 from callshape.analyzer.core.traces import Subject, Value
 from callshape.analyzer.readers.cleaning import clean
+from callshape.analyzer.readers.tables.columns import role_of
 
 SUBJECT = "callshape:subject"  # the function or class that a trace is about
-VALUE = "value:"  # before the name of a value, lest it be taken for a time or a name
+VALUE = "value:"  # before the name of a value that would be taken for a time or an event
 MARKS = "callshape:marks"  # any of these words:
 NEGATIVE = "negative"
 EMPTY = "empty"  # the row stands for a trace without events
@@ -22,6 +23,11 @@ def as_cell(text: str) -> str:
 
 def from_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def value_key(key: str) -> str:
+    """The column or attribute for a value."""
+    return VALUE + key if role_of(key) or key.startswith((VALUE, "callshape:")) or not key else key
 
 
 def details(fields: Mapping[str, Value]) -> tuple[Subject, bool]:

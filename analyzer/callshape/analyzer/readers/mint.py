@@ -42,7 +42,7 @@ def read(source: Input) -> Iterator[Trace]:
         values = tuple(_values(source, line, words, types) for line, words in rows)
         yield Trace(
             f"{source.name}:{start}",
-            tuple(source.names[words[0]] for _, words in rows),
+            tuple(source.event(words[0], line) for line, words in rows),
             positive=_POSITIVE[keyword],
             values=values if source.options.values else None,
         )

@@ -11,8 +11,7 @@ _POSITIVE = {"+": True, "-": False, "?": True}
 
 def recognises(source: Input) -> bool:
     labels = [line.split(maxsplit=1)[0] for line in source.first_lines]
-    # With nothing but `-`, it is more likely a list that someone typed.
-    return set(labels) != {"-"} and sum(label in _POSITIVE for label in labels) > 0.8 * len(labels)
+    return sum(label in _POSITIVE for label in labels) > 0.8 * len(labels)
 
 
 def read(source: Input) -> Iterator[Trace]:
@@ -20,4 +19,6 @@ def read(source: Input) -> Iterator[Trace]:
         if label not in _POSITIVE:
             cause = "expected +, - or ? first; if this is not STAMINA, give --input-format text"
             raise source.error(cause, number)
-        yield Trace(f"{source.name}:{number}", symbols(source, words), positive=_POSITIVE[label])
+        yield Trace(
+            f"{source.name}:{number}", symbols(source, number, words), positive=_POSITIVE[label]
+        )

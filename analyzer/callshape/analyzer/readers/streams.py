@@ -31,9 +31,17 @@ class Input:
         self.name = without_surrogates(path.name if spooled else str(path))
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         self.names = Names()
+        self.guessed = False  # whether only the way it starts tells its format
 
     def error(self, cause: str, line: int | None = None) -> CallshapeError:
+        if self.guessed and line in (1, 2):
+            cause += "; if this is plain text, give --input-format text"
         return CallshapeError(f"{self.name}{f':{line}' if line else ''}: {cause}")
+
+    def event(self, text: object, line: int) -> str:
+        if text is None or not (name := self.names[str(text)]):
+            raise self.error("an event has no name", line)
+        return name
 
     def notice(self, message: str) -> None:
         warnings.warn(f"{self.name}: {message}", CallshapeWarning, stacklevel=2)
@@ -153,5 +161,8 @@ def _spool(stream: BinaryIO, name: str) -> Path:
     folder, owner = tempfile.mkdtemp(prefix=_SPOOL), os.getpid()
     atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
     with Path(folder, name).open("wb") as copy:
-        shutil.copyfileobj(stream, copy)
+        while block := stream.read(BLOCK):
+            copy.write(block)
+            if copy.tell() > limits.PIPED:
+                raise CallshapeError(f"{name} is over the limit of {limits.PIPED:,} piped bytes")
     return Path(folder, name)

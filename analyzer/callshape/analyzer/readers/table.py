@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.readers import limits, marks
 from callshape.analyzer.readers.cleaning import clean
@@ -26,11 +27,14 @@ class _Header(NamedTuple):
 def recognises(source: Input) -> bool:
     """Whether there is a header, and not just text whose events hold commas."""
     header = _header(source)
-    if {"trace", "event"} <= header.roles:
-        return True
-    rows = [_cells(line, header.delimiter) for line in source.first_lines[:_TITLE_LINES]]
+    rows = [_cells(line, header.delimiter) for line in source.first_lines[: 2 * _TITLE_LINES]]
     even = len(rows) > 1 and all(len(row) == len(header.names) > 1 for row in rows)
-    return bool(header.roles) and even and rows[0] == header.names and rows[0] not in rows[1:]
+    if not header.roles or not (even or {"trace", "event"} <= header.roles):
+        return False
+    # Events that happen to be called `run` and `task` come again. The names of columns do not.
+    others = {cell for row in rows if row != header.names for cell in row}
+    repeated = rows.count(header.names) == len(rows) > 1
+    return not repeated and bool(columns.roles_named(source, set(header.names) - others))
 
 
 def read(source: Input) -> Iterator[Trace]:
@@ -75,14 +79,19 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _rows(source: Input, header: _Header) -> Iterator[tuple[int, list[str]]]:
     """The rows with content. A header that comes again, as in joined files, is not one."""
     width = max(place for place, name in enumerate(header.names, 1) if name)
+    short: list[int] = []
     for line, row in _parsed(source, header):
         cells = [marks.from_cell(cell.strip()) for cell in row]
         if not any(cells) or _repeats(header, cells):
             continue
-        if len(cells) < width or any(cells[len(header.names) :]):
+        if any(cells[len(header.names) :]):
             cause = f"the row has {len(cells)} cells, and the header {len(header.names)}"
             raise source.error(cause, line)
+        short += [line] * (len(cells) < width)
         yield line, cells
+    if short:
+        rows = counted(len(short), "row")
+        source.notice(f"the last cells are missing in {rows}, the first on line {short[0]}")
 
 
 def _repeats(header: _Header, cells: list[str]) -> bool:

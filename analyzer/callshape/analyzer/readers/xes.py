@@ -32,6 +32,8 @@ def read(source: Input) -> Iterator[Trace]:
             log.finished.clear()
     log.feed(b"")
     yield from log.finished
+    if not log.line:
+        raise source.error("the log has no traces")
 
 
 class _Log:

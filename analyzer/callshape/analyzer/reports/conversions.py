@@ -24,7 +24,7 @@ from callshape.analyzer.readers.events import SAME_MOMENT, SEPARATOR
 
 _SHOWN = 10  # distinct traces of each subject in a summary
 _WIDTH = 24  # events of each
-_WORD = r"(?!<\S*log)[\w</][^\s,;|]*"
+_WORD = r"(?!<(\S*log|[!?]))[\w</][^\s,;|]*"
 
 
 def summary(sets: Sequence[TraceSet]) -> Iterator[str]:
@@ -118,7 +118,7 @@ def as_csv(traces: Sequence[Trace]) -> Iterator[str]:
     _note_losses(traces, "CSV", keeps_details=True)
     used = _used_details(traces)
     keys = list({key: None for trace in traces for _, values in _steps(trace) for key in values})
-    yield _row(["case:concept:name", "concept:name", *used, *(marks.VALUE + key for key in keys)])
+    yield _row(["case:concept:name", "concept:name", *used, *map(marks.value_key, keys)])
     for case, trace in _cases(traces):
         details = [_details(trace).get(key, "") for key in used]
         for event, values in _steps(trace) if trace.events else [("", {})]:
@@ -144,7 +144,7 @@ def as_xes(traces: Sequence[Trace]) -> Iterator[str]:
     for case, trace in _cases(traces):
         yield f"  <trace>\n    {_attributes({'concept:name': case, **_details(trace)})}\n"
         for event, values in _steps(trace):
-            named = {marks.VALUE + key: value for key, value in values.items()}
+            named = {marks.value_key(key): value for key, value in values.items()}
             yield f"    <event>{_attributes({'concept:name': event, **named})}</event>\n"
         yield "  </trace>\n"
     yield "</log>\n"

@@ -42,7 +42,7 @@ def values_of(source: Input, attributes: Iterable[tuple[str, Any]]) -> Values | 
 
 def hex_id(text: str | None) -> str:
     """An id in lower-case hex, or nothing for all zeros. Some producers write base64."""
-    text = text or ""
+    text = (text or "").strip()
     if re.fullmatch(r"[A-Za-z0-9+/_-]{11}=|[A-Za-z0-9+/_-]{22}==", text):
         text = b64decode(text.replace("-", "+").replace("_", "/")).hex()
     text = text.lower().removeprefix("0x")

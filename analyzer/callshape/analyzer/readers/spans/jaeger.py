@@ -28,8 +28,8 @@ class _Reference(Struct):
 class _Span(Struct, rename="camel"):
     trace: str = field(name="traceID")
     id: str = field(name="spanID")
-    operation_name: str
     start_time: int  # microseconds
+    operation_name: str | None = None
     duration: int = 0
     references: list[_Reference] | None = None
     parent: str | None = field(name="parentSpanID", default=None)  # before `references`

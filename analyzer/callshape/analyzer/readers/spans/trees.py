@@ -1,7 +1,7 @@
 """From spans in any order to call trees."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
@@ -40,18 +40,21 @@ class Forest:
                 earlier += found
 
     def runs(self) -> Iterator[Run]:
-        repeats: dict[Input, int] = defaultdict(int)
+        repeats, orphans = Counter[Input](), Counter[Input]()
         for source, given in self._traces:
             spans = _distinct(given)
             repeats[source] += len(given) - len(spans)
             roots, name = _link(spans), clean(spans[0].trace)
             if len(top_down(roots)) < len(spans):
                 raise source.error(f"the parents of the spans in trace {name} form a loop")
-            yield run_of(source, name, roots, all(root.parent in ("", root.id) for root in roots))
+            lost = sum(root.parent not in ("", root.id) for root in roots)
+            orphans[source] += lost
+            yield run_of(source, name, roots, not lost)
             given.clear()
-        for source, count in repeats.items():
-            if count:
-                source.notice(f"left out {counted(count, 'span')} that stood twice")
+        for source, count in (+repeats).items():
+            source.notice(f"left out {counted(count, 'span')} that stood twice")
+        for source, count in (+orphans).items():
+            source.notice(f"the parent of {counted(count, 'span')} is not in the input")
 
 
 def _roots(spans: list[Span]) -> set[bool]:

@@ -1,7 +1,6 @@
 """Gathers events, which come one at a time and mixed, into traces."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
 from msgspec import Struct
 
@@ -31,7 +30,7 @@ class Cases:
 
     def add(self, line: int, roles: Roles, fields: Mapping[str, Value]) -> None:
         if not self._cases and not roles.times:
-            self._mention_dates(fields)
+            self._mention_dates(marks.values(fields, (roles.trace, roles.event)))
         name = self._text(line, fields, roles.trace) if roles.trace else self._source.name
         if (case := self._cases.get(name)) is None:
             case = self._cases[name] = _Case(*marks.details(fields))
@@ -48,7 +47,10 @@ class Cases:
     def traces(self) -> Iterator[Trace]:
         cases = self._cases.values()
         if self._decimal_comma is not None:
-            give_types([row for case in cases for row in case.values], self._decimal_comma)
+            rows = (row for case in cases for row in case.values)
+            for key, cell in give_types(rows, self._decimal_comma).items():
+                self._source.notice(f"{key!r} is read as text, since {cell!r} is not a number")
+        self._mention_spellings()
         valued = any(row for case in cases for row in case.values)
         clock = times.Clock(self._source, self._times, bool(self._decimal_comma))
         for name, case in self._cases.items():
@@ -63,12 +65,19 @@ class Cases:
             raise self._source.error(f"{key!r} is empty or missing", line)
         return text
 
+    def _mention_spellings(self) -> None:
+        spellings: dict[str, str] = {}
+        for name in self._source.names.values():
+            if (other := spellings.setdefault(name.casefold(), name)) != name:
+                self._source.notice(f"{other!r} and {name!r} are read as different events")
+                return
+
     def _mention_dates(self, fields: Mapping[str, Value]) -> None:
         if self._source.options.time_column or self._source.options.pattern:
             return
-        dated = (key for key, value in fields.items() if times.looks_like_date(str(value)))
-        for key in islice((key for key in dated if not key.startswith(marks.VALUE)), 1):
+        dated = [key for key, value in fields.items() if times.looks_like_date(str(value))]
+        if dated:
             self._source.notice(
-                f"events are taken in the order of the file; to order them by {key!r}, "
+                f"events are taken in the order of the file; to order them by {dated[0]!r}, "
                 "name it with --time-column, or else give `none`"
             )

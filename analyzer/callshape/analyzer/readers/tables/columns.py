@@ -71,8 +71,8 @@ def roles_named(source: Input, names: Collection[str]) -> set[str]:
     return {role for role in _RANKS if _candidates(source, names, role)}
 
 
-def names_trace(name: str) -> bool:
-    return _KNOWN.get(_plain(name), ("",))[0] == "trace"
+def role_of(name: str) -> str | None:
+    return _KNOWN.get(_plain(name), (None,))[0]
 
 
 def _one(source: Input, names: Collection[str], role: str, noun: str, line: int) -> str | None:

@@ -13,6 +13,7 @@ _MISSING = re.compile(r"(?i)|-|n/?a|nan|null|none|[-+]?inf(inity)?|#[\w/]+[!?]?"
 _PLAIN = re.compile(r"[-+]?((0|[1-9]\d{0,300})(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")  # 007 is a code
 _POINT = re.compile(r"[-+]?[1-9]\d{0,2}([, ']\d{3}){1,99}(\.\d+)?")  # 1,234.5
 _COMMA = re.compile(r"[-+]?(\d{1,300}|[1-9]\d{0,2}([. ']\d{3}){1,99})(,\d+([eE][-+]?\d{1,3})?)?")
+_AMOUNT = re.compile(r"[$€£¥]? ?[-+]?\d[\d,]*(\.\d+)? ?([$€£¥%]|[A-Za-z]{1,3})?")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -30,8 +31,12 @@ def plain_numbers(cells: Collection[str], decimal_comma: bool) -> dict[str, str]
     return {cell: re.sub("[, ']", "", text) for cell, text in spelled.items()} if point else None
 
 
-def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> None:
-    """Turn the text of the rows into values, in place. An empty cell holds no value."""
+def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> dict[str, str]:
+    """Turn the text of the rows into values, in place. An empty cell holds no value.
+
+    Returns the columns that look like numbers but stay text, each with a cell that is the cause.
+    """
+    spoiled = {}
     columns: dict[str, list[dict[str, Value]]] = defaultdict(list)
     for row in rows:
         for key in list(row):
@@ -43,6 +48,16 @@ def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> None:
         meanings = _meanings({str(row[key]) for row in filled}, decimal_comma)
         for row in filled:
             row[key] = meanings[str(row[key])]
+        if cause := _spoiler([text for text in meanings.values() if isinstance(text, str)]):
+            spoiled[key] = cause
+    return spoiled
+
+
+def _spoiler(texts: list[str]) -> str | None:
+    if sum(bool(_AMOUNT.fullmatch(text)) for text in texts) <= len(texts) / 2:
+        return None
+    odd = (text for text in texts if not (_PLAIN.fullmatch(text) or _MISSING.fullmatch(text)))
+    return min((text for text in odd if not text.isdigit()), default=None)
 
 
 def _meanings(cells: set[str], decimal_comma: bool) -> dict[str, Value]:
