@@ -18,7 +18,6 @@ from callshape.analyzer.mining.guards.splits import log_choose
 
 EDGE = "(start or end)"  # the neighbour of a trace's first and last events
 CHANCE = 0.05  # that a label is absent from some examples by accident
-DOUBT_OF_THE_PAST = 8  # in nats: a guard that only looks back needs strong evidence
 
 
 class Use(NamedTuple):
@@ -33,7 +32,7 @@ class Cells:
     def __init__(self, uses: Sequence[Use], classify: Classify) -> None:
         values = [use.values for use in uses]
         future = Examples(values, [use.after for use in uses])
-        past = Examples(values, [use.before for use in uses], DOUBT_OF_THE_PAST)
+        past = Examples(values, [use.before for use in uses], wary=True)
         rows = list(range(len(uses)))
         self.cases: list[list[Case]] = []
         self.of_use = [0] * len(uses)

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from callshape.analyzer.core.guards import Case, value_of
 from callshape.analyzer.core.traces import Values
 
+MARGIN, WARY_MARGIN = 1, 8  # nats that a split must save, beyond its own cost
+
 Rows = list[int]  # indices of examples
 
 
@@ -25,9 +27,9 @@ class Leaf(NamedTuple):
 class Examples:
     """The uses of one event: the values of each, and a label to predict from them."""
 
-    def __init__(self, values: Sequence[Values], labels: Sequence[str], doubt: float = 1) -> None:
+    def __init__(self, values: Sequence[Values], labels: Sequence[str], wary: bool = False) -> None:
         self.values, self.labels = values, labels
-        self.doubt = doubt  # how many nats a classifier must save, beyond its own cost
+        self.wary = wary  # if so, splits need strong evidence and test one value at a time
         names = sorted({name for row in values for name in row})
         self.columns = {name: [value_of(row, name) for row in values] for name in names}
         # Half an example for each label, shared out as the labels are over all the examples.
@@ -56,7 +58,7 @@ class Examples:
 
     def margin(self, rows: Rows) -> float:
         """What a split of these rows must save. With many rows, real effects save plenty."""
-        return self.doubt + log(len(rows)) / 2
+        return (WARY_MARGIN if self.wary else MARGIN) + log(len(rows)) / 2
 
 
 Classify = Callable[[Examples, Rows], list[Leaf]]

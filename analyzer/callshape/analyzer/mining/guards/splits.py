@@ -26,7 +26,7 @@ def candidates(examples: Examples, rows: Rows) -> list[Split]:
     """The best split of each kind, for each value and each pair of values."""
     columns = examples.columns
     names = [name for name in columns if len({columns[name][row] for row in rows}) > 1]
-    pairs = list(combinations(names, 2))
+    pairs = [] if examples.wary else list(combinations(names, 2))
     which = math.log(len(names) + len(pairs) or 1) + examples.margin(rows)
     splits = [s for name in names for by in (_limits, _sets) for s in by(examples, rows, name)]
     for pair in _promising(examples, rows, pairs):

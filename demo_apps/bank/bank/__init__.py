@@ -1,0 +1,1 @@
+"""A bank counter, whose behaviour depends on amounts and roles."""
