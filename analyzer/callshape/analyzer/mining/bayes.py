@@ -1,0 +1,71 @@
+"""The score for red-blue merging: how probable it is that a blue state is each red one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import islice
+from math import exp, log
+
+from callshape.analyzer.core.automaton import START
+from callshape.analyzer.mining.merging import Graph
+from callshape.analyzer.mining.prior import LOOPS, NEW_TARGET, NON_LOOPS, Prior
+
+DEPTH = 6  # how far ahead two states are compared
+RIVALS = 40  # red states compared with a blue one, for each reason to consider them
+HOPELESS = -30.0
+REJOIN = 0.05  # the chance that different states go to the same one on the same event
+NEW_STATE = 0.5  # the chance that a target which is new to an event is new altogether
+
+
+class BayesScore:
+    def __init__(self, graph: Graph, prior: Prior) -> None:
+        self._graph, self._prior = graph, prior
+        self._red = {START}
+        self._targets: dict[str, Counter[int]] = defaultdict(Counter)
+        self._loops = Counter[str]()
+        self._offering: dict[str, dict[int, None]] = defaultdict(dict)
+
+    def propose(self, parent: int, event: str, blue: int) -> Iterable[int]:
+        targets = self._targets[event]
+        others, loops = targets.total(), self._loops[event]
+        loop = (LOOPS + loops) / (LOOPS + NON_LOOPS + loops + others)
+        unit = (1 - loop) / (NEW_TARGET + others)
+        stranger = NEW_TARGET * (1 - NEW_STATE) / len(self._red)
+        to_beat, ranked = log(unit * NEW_TARGET * NEW_STATE), []
+        for red in self._rivals(parent, event, blue):
+            chance = loop if red == parent else unit * (targets[red] + stranger)
+            if (score := log(chance) + self._evidence(red, blue, DEPTH)) > to_beat:
+                ranked.append((-score, red))
+        return [red for _, red in sorted(ranked)]
+
+    def settle(self, parent: int, event: str, red: int) -> None:
+        if red == parent:
+            self._loops[event] += 1
+        else:
+            self._targets[event][red] += 1
+        self._offering[event][parent] = None
+        self._red.add(red)
+        for choice in self._graph.counts[red]:
+            self._offering[choice][red] = None
+
+    def _rivals(self, parent: int, event: str, blue: int) -> set[int]:
+        rivals = {parent, *islice(self._targets[event], RIVALS)}
+        counts = self._graph.counts[blue]
+        for choice in sorted(counts, key=counts.__getitem__)[-3:]:
+            rivals.update(islice(self._offering[choice], RIVALS))
+        return rivals
+
+    def _evidence(self, red: int, blue: int, depth: int) -> float:
+        """The Bayes factor for two states being one.
+
+        Successors that agree prove only so much, since different states can share a successor.
+        """
+        graph = self._graph
+        counts, totals, out = graph.counts, graph.totals, graph.out[red]
+        evidence = self._prior.pooling(counts[red], totals[red], counts[blue], totals[blue])
+        for event, child in graph.out[blue].items() if depth else ():
+            if evidence < HOPELESS:
+                break
+            if event in out:
+                ahead = max(HOPELESS, self._evidence(graph.find(out[event]), child, depth - 1))
+                evidence -= log(REJOIN + (1 - REJOIN) * exp(-ahead))
+        return evidence

@@ -1,0 +1,236 @@
+"""Local search on a whole automaton, to mend what greedy merging got wrong.
+
+A move sends some transitions elsewhere: all that enter a state to another (a merge), one to
+another state (a retarget), or one to a new state (a split). Only the nodes of the prefix tree
+that then reach another state are visited, so a move is cheap where paths soon rejoin. Where a
+node needs a transition that its new state lacks, that leads to where the node's child was.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from heapq import nlargest
+from itertools import islice
+from typing import NamedTuple
+
+from callshape.analyzer.core.automaton import START, Automaton
+from callshape.analyzer.mining import prior
+from callshape.analyzer.mining.merging import END, Counts
+from callshape.analyzer.mining.prior import LOOP, Prior
+from callshape.analyzer.mining.sample import Sample
+
+Edge = tuple[int, str]
+
+TRIED = 3  # targets for each move
+RIVALS = 60  # states among which those are sought
+UNLIKELY = -10.0
+EFFORT = 100  # visits to each node, on average, after which the search stops
+
+
+class _Move(NamedTuple):
+    gain: float
+    nodes: dict[int, int]  # the new state of each node that changes
+    counts: dict[int, Counts]  # what to add at each state
+    edges: dict[Edge, int | None]  # new targets; None for an edge that goes
+
+
+class Fit:
+    """An automaton, and the state that it gives each node of a sample."""
+
+    def __init__(self, sample: Sample, prior: Prior, step: Callable[[int, str], int]) -> None:
+        self._sample, self._prior = sample, prior
+        self._state = state = [START] * len(sample.out)
+        self._out: dict[int, dict[str, int]] = defaultdict(dict)
+        self._counts: dict[int, Counts] = defaultdict(dict)
+        self._entered: dict[Edge, set[int]] = defaultdict(set)  # the nodes behind each edge
+        self._into: dict[int, dict[Edge, None]] = defaultdict(dict)
+        self._offering: dict[str, dict[int, None]] = defaultdict(dict)
+        self._targets = _Targets()
+        for node, children in enumerate(sample.out):
+            here = state[node]
+            counts, out = self._counts[here], self._out[here]
+            for event, times in sample.counts[node].items():
+                counts[event] = counts.get(event, 0) + times
+            for event, child in children.items():
+                if event not in out:
+                    self._link(here, event, step(here, event))
+                state[child] = out[event]
+                self._entered[here, event].add(child)
+        self._totals = {s: sum(counts.values()) for s, counts in self._counts.items()}
+        for here, counts in self._counts.items():
+            for event in counts:
+                self._offering[event][here] = None
+        self._fresh = max(state) + 1
+        self._effort = EFFORT * (len(state) + 100)
+
+    def automaton(self) -> Automaton:
+        """The automaton, in which traces that the sample cut short end anywhere."""
+        edges = (
+            (state, event, target, self._counts[state][event])
+            for state in self._totals
+            for event, target in self._out[state].items()
+        )
+        return Automaton.build(START, dict.fromkeys(self._totals, 0), edges)
+
+    def refine(self) -> None:
+        while self._sweep():
+            pass
+
+    def _sweep(self) -> bool:
+        improved = False
+        for state in sorted(self._totals, key=self._totals.__getitem__):
+            if state != START and state in self._totals and self._effort > 0:
+                improved |= self._make_best(self._merges(state))
+        for state, event in [(s, event) for s in self._totals for event in self._out[s]]:
+            if event in self._out[state] and self._effort > 0:
+                improved |= self._make_best(self._redirections(state, event))
+        return improved
+
+    def _merges(self, state: int) -> Iterable[_Move]:
+        for other in self._alike(self._counts[state], state, UNLIKELY):
+            yield self._try(dict.fromkeys(self._into[state], other), keep_loops=True)
+
+    def _redirections(self, state: int, event: str) -> Iterable[_Move]:
+        edge, target = (state, event), self._out[state][event]
+        if len(self._into[target]) == 1 and target != START:
+            return  # it would be a merge
+        own: Counts = {}
+        for node in self._entered[edge]:
+            for choice, times in self._sample.counts[node].items():
+                own[choice] = own.get(choice, 0) + times
+        self._effort -= len(self._entered[edge])
+        leaving = self._change(target, {choice: -times for choice, times in own.items()})
+        apart = leaving + self._prior.state(own)
+        for other in self._alike(own, target, UNLIKELY - apart):
+            yield self._try({edge: other})
+        if apart > 0:
+            yield self._try({edge: self._fresh})
+        if apart > UNLIKELY and any(source == target for source, _ in self._into[target]):
+            yield self._try({edge: self._fresh}, keep_loops=True)
+
+    def _alike(self, counts: Counts, but: int, least: float) -> list[int]:
+        """The states whose choices are most like these."""
+        rivals: set[int] = set()
+        for choice in nlargest(2, sorted(counts), key=counts.__getitem__):
+            rivals.update(islice(self._offering[choice], RIVALS))
+        rivals.discard(but)
+        self._effort -= len(rivals) * len(counts) // 4
+        total, pooling = sum(counts.values()), self._prior.pooling
+        scores = [(pooling(self._counts[s], self._totals[s], counts, total), s) for s in rivals]
+        return [state for score, state in nlargest(TRIED, scores) if score > least]
+
+    def _try(self, edges: dict[Edge, int], keep_loops: bool = False) -> _Move:
+        sample, state, out = self._sample, self._state, self._out
+        nodes: dict[int, int] = {}
+        counts: dict[int, Counts] = defaultdict(dict)
+        for first in sorted((n, to) for edge, to in edges.items() for n in self._entered[edge]):
+            todo = [] if sample.parent[first[0]] in nodes else [first]
+            while todo:
+                node, new = todo.pop()
+                if (old := state[node]) == new:
+                    continue
+                nodes[node] = new
+                lost, gained = counts[old], counts[new]
+                for event, times in sample.counts[node].items():
+                    lost[event] = lost.get(event, 0) - times
+                    gained[event] = gained.get(event, 0) + times
+                for event, child in sample.out[node].items():
+                    if (to := edges.get((new, event), out[new].get(event))) is None:
+                        to = new if keep_loops and state[child] == old else state[child]
+                        edges[new, event] = to
+                    todo.append((child, to))
+        self._effort -= len(nodes)
+        return self._scored(nodes, counts, dict(edges))
+
+    def _scored(
+        self, nodes: dict[int, int], counts: dict[int, Counts], edges: dict[Edge, int | None]
+    ) -> _Move:
+        gain, states = 0.0, len(self._totals)
+        for state, added in counts.items():
+            gain += self._change(state, added)
+            before = self._totals.get(state, 0)
+            states += bool(before + sum(added.values())) - bool(before)
+            for event, times in added.items():
+                if event != END and not self._counts[state].get(event, 0) + times:
+                    edges[state, event] = None
+        changes: dict[str, Counter[int]] = defaultdict(Counter)
+        for (state, event), new in edges.items():
+            for target, sign in (self._out[state].get(event), -1), (new, 1):
+                if target is not None:
+                    changes[event][LOOP if target == state else target] += sign
+        gain += self._targets.gain(changes, len(self._totals), states)
+        return _Move(gain, nodes, counts, edges)
+
+    def _change(self, state: int, added: Counts) -> float:
+        """What adding these counts does to the likelihood of a state."""
+        counts, total = self._counts[state], self._totals.get(state, 0)
+        gain, choices = -self._prior.spread(total, len(counts)), len(counts)
+        for event, times in added.items():
+            before = counts.get(event, 0)
+            gain += prior.chosen(before + times) - prior.chosen(before)
+            choices += bool(before + times) - bool(before)
+        return gain + self._prior.spread(total + sum(added.values()), choices)
+
+    def _make_best(self, moves: Iterable[_Move]) -> bool:
+        best = max(moves, key=lambda move: move.gain, default=None)
+        if best is None or best.gain < 1e-6:
+            return False
+        for node, new in best.nodes.items():
+            for event, child in self._sample.out[node].items():
+                self._entered[self._state[node], event].remove(child)
+                self._entered[new, event].add(child)
+            self._state[node] = new
+        for state, added in best.counts.items():
+            self._add(state, added)
+        for (state, event), target in best.edges.items():
+            self._link(state, event, target)
+        self._fresh += 1
+        return True
+
+    def _add(self, state: int, added: Counts) -> None:
+        counts = self._counts[state]
+        for event, times in added.items():
+            counts[event] = counts.get(event, 0) + times
+            self._offering[event][state] = None
+            if not counts[event]:
+                del counts[event], self._offering[event][state]
+        self._totals[state] = self._totals.get(state, 0) + sum(added.values())
+        if not counts:
+            del self._totals[state]
+
+    def _link(self, state: int, event: str, target: int | None) -> None:
+        if (old := self._out[state].pop(event, None)) is not None:
+            del self._into[old][state, event]
+            self._targets.add(event, LOOP if old == state else old, -1)
+        if target is not None:
+            self._out[state][event] = target
+            self._into[target][state, event] = None
+            self._targets.add(event, LOOP if target == state else target, 1)
+
+
+class _Targets:
+    """How many transitions each event has to each state, for the prior."""
+
+    def __init__(self) -> None:
+        self._times: dict[str, Counter[int]] = defaultdict(Counter)
+        self._edges = Counter[str]()
+        self._first_uses = 0
+
+    def add(self, event: str, target: int, times: int) -> None:
+        before = self._times[event][target]
+        self._times[event][target] += times
+        self._edges[event] += times
+        if target != LOOP:
+            self._first_uses += bool(before + times) - bool(before)
+
+    def gain(self, changes: dict[str, Counter[int]], states: int, new_states: int) -> float:
+        gain, first_uses = 0.0, self._first_uses
+        for event, added in changes.items():
+            times, edges = self._times[event], self._edges[event]
+            loops = times[LOOP] + added[LOOP]
+            gain += prior.targets(loops, edges + added.total() - loops)
+            gain -= prior.targets(times[LOOP], edges - times[LOOP])
+            for target, more in added.items():
+                if target != LOOP:
+                    gain += prior.target(times[target] + more) - prior.target(times[target])
+                    first_uses += bool(times[target] + more) - bool(times[target])
+        return gain + prior.layout(new_states, first_uses) - prior.layout(states, self._first_uses)
