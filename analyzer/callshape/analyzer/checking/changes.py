@@ -74,7 +74,9 @@ class Changes:
         """Those that were recorded go first, as the first sequence of a cause speaks for it."""
         departures = [(v, *found) for v in (self._new, self._old) for found in v.departures()]
         for version, path, example in sorted(departures, key=lambda found: found[2] is None):
-            if path not in self._told and (finding := self._sequence(version, path, example)):
+            if version.only_interleaves(path):
+                self._tell(version.broken, path)
+            elif path not in self._told and (finding := self._sequence(version, path, example)):
                 yield finding
 
     def _sequence(self, version: Version, path: Events, example: Example | None) -> Finding | None:
@@ -85,7 +87,7 @@ class Changes:
         rules += self._rule_row(opposite, other) if other is not None and gone else ()
         known = contrast.cause in self._told
         self._told |= {contrast.cause, other}
-        if known or (contrast.inverted and contrast.inverted <= version.concurrent):
+        if known:
             return None
         when = "no longer" if version is self._old else "now" if gone else "now sometimes"
         message = f"{phrases.actor(self.model)} {when} {contrast.phrase}"

@@ -179,6 +179,7 @@ def _renamed(model: Model, names: Mapping[str, str]) -> Model:
         automaton=Automaton(tuple(steps), model.automaton.accepting),
         rules=tuple(replace(r, pre=spelt(r.pre), post=spelt(r.post)) for r in model.rules),
         examples=tuple(replace(e, events=spelt(e.events)) for e in model.examples),
+        parameters=tuple(replace(p, event=events.get(p.event, p.event)) for p in model.parameters),
         concurrent=tuple((min(pair), max(pair)) for pair in map(spelt, model.concurrent)),
     )
 

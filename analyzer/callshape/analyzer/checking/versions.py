@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from callshape.analyzer.checking.language import Routes, difference
+from callshape.analyzer.checking.reordering import fitting_order
 from callshape.analyzer.checking.repair import Edit, smallest_edit
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.model import Example, Model
@@ -73,6 +74,10 @@ class Version:
 
     def departure(self, path: Events) -> int:
         return _departure(self.other.automaton, path)
+
+    def only_interleaves(self, path: Events) -> bool:
+        """Whether the other version has the path, with concurrent events in another order."""
+        return fitting_order(self.other.automaton, path, self.concurrent) is not None
 
     def shown(self, path: Events) -> Events:
         return tuple(event for event in path if event not in self.hidden)
