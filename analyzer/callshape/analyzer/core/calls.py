@@ -46,6 +46,8 @@ class Call(Struct, eq=False, gc=False):
     values: Values | None = None  # complete when the call ends
     outcome: Outcome | None = None
     error: str = ""  # the type of what it raised, where the hook can see that
+    started: int = 0  # in nanoseconds since 1970, if the recording has times
+    ended: int = 0
 
 
 class Run(Struct):
@@ -55,3 +57,4 @@ class Run(Struct):
     calls: Iterable[Call]  # can be read once, and before the next run is asked for
     complete: bool = True  # False if calls may be missing, so that absence proves nothing
     concurrent: Pairs = frozenset()  # sorted pairs of names whose calls overlapped in time
+    threaded: bool = False  # threads, processes or coroutines took part; known once it is read

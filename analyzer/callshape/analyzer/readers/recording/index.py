@@ -1,0 +1,172 @@
+"""The index of one process's log: what its events refer to, and where each Run begins."""
+
+from bisect import bisect_right
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from callshape.analyzer.core.calls import Function, Kind
+from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.traces import Site
+from callshape.tracer import log
+from callshape.tracer.tape import PAGE
+
+
+class Edge(NamedTuple):
+    """A function, as called from one place."""
+
+    function: Function
+    site: Site | None
+    has_receiver: bool
+    suspends: str  # "generator", "coroutine" or ""
+    relation: int
+    spot: int  # the same for edges that leave from the same call expression
+
+
+class Stretch(Struct, eq=False):
+    """The events of one process between two marks."""
+
+    run: str | None  # None before the first mark
+    time: int
+    start: int
+    end: int = 0
+    complete: bool = True
+
+
+class _Record(Struct, array_like=True):
+    pass
+
+
+class _About(Struct):
+    version: int
+    started: int
+    run: str
+    leader: str | None
+    times: bool
+
+
+class _Header(_Record, tag="log"):
+    about: _About
+
+
+class _Function(_Record, tag="function"):
+    number: int
+    name: str
+    kind: Kind
+    component: str
+    site: Site | None
+    has_receiver: bool
+    suspends: str
+
+
+class _Edge(_Record, tag="edge"):
+    number: int
+    function: int
+    site: Site | None
+    relation: int
+    spot: int
+
+
+class _Name(_Record, tag="name"):
+    number: int
+    name: str
+
+
+class _Mark(_Record, tag="mark"):
+    run: str
+    offset: int
+    time: int
+
+
+class _Problem(_Record, tag="problem"):
+    text: str
+
+
+class _Matched(_Record, tag="matched"):
+    package: str
+
+
+class _End(_Record, tag="end"):
+    size: int
+
+
+_decoder = msgspec.json.Decoder(
+    _Header | _Function | _Edge | _Name | _Mark | _Problem | _Matched | _End
+)
+
+
+def damaged(path: Path, how: str) -> CallshapeError:
+    return CallshapeError(f"{path} is damaged: {how}; record it again")
+
+
+def check_version(path: Path, version: object) -> None:
+    if version != log.VERSION:
+        raise CallshapeError(
+            f"{path} is a recording of version {version}, and this callshape reads version "
+            f"{log.VERSION}; upgrade callshape"
+        )
+
+
+class Index:
+    def __init__(self, path: Path, broken: bool) -> None:
+        """`broken` says that the process could not write all that it meant to."""
+        self.events = path.with_suffix(log.EVENTS)
+        self.edges: dict[int, Edge] = {}
+        self.names: dict[int, str] = {}
+        self._functions: dict[int, tuple[Function, bool, str]] = {}
+        self._size: int | None = None
+        size = self.events.stat().st_size if self.events.exists() else 0
+        content = path.read_bytes()  # after the size, in case the process is still writing
+        try:
+            self._read(path, content)
+        except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
+            raise damaged(path, "it holds a record that makes no sense") from error
+        if self._size is None and len(content) % PAGE and not broken:
+            raise damaged(path, "its end is cut off")
+        self._close(size, broken)
+
+    def run_at(self, time: int) -> str | None:
+        later = bisect_right(self.stretches, time, key=lambda stretch: stretch.time)
+        return self.stretches[max(later - 1, 0)].run
+
+    def _read(self, path: Path, content: bytes) -> None:
+        lines = content.replace(b"\0", b"").rpartition(b"\n")[0]
+        records: list[Any] = _decoder.decode_lines(lines)
+        if not records or type(records[0]) is not _Header:
+            raise damaged(path, "it does not begin as an index does")
+        self.about: _About = records[0].about
+        check_version(path, self.about.version)
+        self.stretches = [Stretch(None, self.about.started, 0)]
+        for record in records:
+            self._add(record)
+
+    def _add(self, record: Any) -> None:
+        match record:
+            case _Edge(number, function, site, relation, spot):
+                called, has_receiver, suspends = self._functions[function]
+                self.edges[number] = Edge(called, site, has_receiver, suspends, relation, spot)
+            case _Function(number, name, kind, component, site, has_receiver, suspends):
+                called = Function(name, kind, component, site)
+                self._functions[number] = called, has_receiver, suspends
+            case _Name(number, name):
+                self.names[number] = name
+            case _Mark(run, offset, time):
+                self.stretches[-1].end = offset
+                self.stretches.append(Stretch(run, time, offset))
+            case _Problem():
+                self.stretches[-1].complete = False
+            case _End(size):
+                self._size = size
+
+    def _close(self, size: int, broken: bool) -> None:
+        last = self.stretches[-1]
+        last.end = size - size % 4
+        self.ended = self._size is not None and not broken
+        is_whole = size == self._size if self.ended else broken or size % PAGE == 0
+        if not is_whole or not all(s.start <= s.end and s.end % 4 == 0 for s in self.stretches):
+            raise damaged(self.events, "it is missing, cut off or of the wrong length")
+        # Workers are ended without notice as a matter of course, but a test run is not.
+        if not self.ended and (last.run is not None or self.about.leader is None):
+            last.complete = False

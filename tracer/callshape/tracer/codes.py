@@ -1,0 +1,151 @@
+"""What is known about each code object, worked out when it is first seen."""
+
+import sys
+from collections.abc import Mapping
+from functools import partial
+from itertools import count
+from types import CodeType, ModuleType
+from typing import Any, Literal
+from weakref import ref
+
+from callshape.tracer import bytecode, objects, resources
+from callshape.tracer.resources import Known
+from callshape.tracer.scope import Module, Scope
+
+Role = Literal[
+    "traced",
+    "inline",  # a comprehension or generator expression: part of whichever call runs it
+    "maker",  # a generated `__init__`: no call, but it shows that its receiver is new
+    "scheduler",
+    "outside",
+]
+
+_INLINE = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+_EXPLICIT = ("__call__", "__init__", "__exit__", "__aexit__")  # others are called by operators
+_TYPE_SCOPES = ("<generic parameters of ", "__annotate__")
+
+
+class Target:
+    """Something that can be called: a traced function, a resource or a callback."""
+
+    __slots__ = ("edges", "known", "number", "site")
+
+    def __init__(self, known: Known, site: tuple[str, int] | None = None) -> None:
+        self.known = known
+        self.site = site
+        self.number = 0  # in the log, once it is there
+        self.edges: dict[int, bytes] = {}  # the event for a call from each place
+
+
+class Code:
+    """A code object, or for a wrapper the function that it wraps."""
+
+    def __init__(self, code: CodeType, module: Module, key: int) -> None:
+        self.module = module
+        self.key = key  # added to an offset, it stands for a place in the program
+        self.role: Role = "outside"
+        self.target: Target | None = None  # also for a resource or callback
+        self.suspends = bytecode.suspends_as(code)
+        self.start = bytecode.start_of(code) if self.suspends else 0
+        self.is_wrapper = self.is_armed = self.values = False
+        self.weak: object = None
+        self._globals_called: dict[int, str] | None = None
+
+    def trace(self, code: CodeType, first: object, scope: Scope) -> Target:
+        """Make it a traced function, given the first argument of some call."""
+        module = self.module
+        binding = objects.binding(code, first) if code.co_argcount else "function"
+        owner = code.co_qualname.partition(".<locals>")[0].rpartition(".")[0]
+        name = f"{module.name}:{code.co_qualname}"
+        kind = "property" if binding == "property" else "function"
+        known = Known(name, kind, f"{module.name}:{owner}" if owner else module.name)
+        stars = bool(code.co_flags & 0x4) + bool(code.co_flags & 0x8)
+        self.parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + stars]
+        self.receiver = "" if binding == "function" else self.parameters[0]
+        self.is_init = code.co_name == "__init__"
+        self.values = self.values or scope.wants_values(name)
+        self.needs_copy = sys.version_info < (3, 13) and bytecode.rebinds_variables(
+            code, len(self.parameters)
+        )
+        self.target = Target(known, (module.file, code.co_firstlineno))
+        return self.target
+
+    def global_called(self, code: CodeType, offset: int) -> str:
+        if self._globals_called is None:
+            self._globals_called = bytecode.globals_called(code)
+        return self._globals_called.get(offset, "")
+
+
+class Codes:
+    """Code objects by identity, since those of different files can compare equal."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.by_id: dict[int, Code] = {}
+        self._numbers = count(1)
+        self._leaves: dict[Known, Target] = {}
+        self._methods: dict[int, tuple[object, dict[str, Target]]] = {}
+
+    def of(self, code: CodeType, namespace: Mapping[str, Any]) -> Code:
+        if (known := self.by_id.get(id(code))) is not None:
+            return known
+        known = self.new(code, namespace)
+        known.role = _role(code, known.module)
+        if known.role in ("outside", "scheduler") and (leaf := _leaf(code, known.module)):
+            known.target = self._target(leaf)
+        known.weak = ref(code, partial(self.by_id.pop, id(code)))
+        return self.by_id.setdefault(id(code), known)
+
+    def new(self, code: CodeType, namespace: Mapping[str, Any]) -> Code:
+        module = self.scope.module(code.co_filename, namespace)
+        return Code(code, module, next(self._numbers) << 32)
+
+    def builtin(self, owner: object, name: str) -> Target | None:
+        """The target for a function in C, given the module or object that it is bound to."""
+        kind = type(owner)
+        holder = owner if kind is ModuleType else kind
+        if (entry := self._methods.get(id(holder))) is None:
+            weak = ref(holder, partial(self._methods.pop, id(holder)))
+            entry = self._methods[id(holder)] = weak, self._functions_of(holder)
+        return entry[1].get(name)
+
+    def _functions_of(self, holder: Any) -> dict[str, Target]:
+        if type(holder) is ModuleType:
+            owners = [vars(holder).get("__name__", "")]
+        else:
+            bases = reversed(objects.bases_of(holder))
+            owners = [f"{objects.module_of(b)}:{objects.qualname_of(b)}" for b in bases]
+        tables = (resources.BY_OWNER.get(owner, {}) for owner in owners)
+        return {name: self._target(known) for table in tables for name, known in table.items()}
+
+    def _target(self, known: Known) -> Target:
+        return self._leaves.setdefault(known, Target(known))
+
+
+def _role(code: CodeType, module: Module) -> Role:
+    if module.place == "scheduler":
+        return "scheduler"
+    if module.place == "generated" and code.co_name == "__init__" and code.co_argcount:
+        return "maker"
+    if module.place != "traced" or not code.co_flags & bytecode.IS_FUNCTION or _is_typing(code):
+        return "outside"
+    return "inline" if code.co_name in _INLINE else "traced"
+
+
+def _is_typing(code: CodeType) -> bool:
+    """Whether the compiler made it to evaluate annotations or type parameters."""
+    return code.co_name.startswith(_TYPE_SCOPES) or code.co_varnames[:1] == (".format",)
+
+
+def _leaf(code: CodeType, module: Module) -> Known | None:
+    if code.co_flags & (bytecode.GENERATOR | bytecode.ASYNC_GENERATOR):
+        return None  # calling it runs nothing, so a profile hook cannot tell who did
+    if module.place in ("standard", "scheduler"):
+        return resources.python_function(module.name, code.co_qualname)
+    name = code.co_name
+    is_operator = name.startswith("__") and name.endswith("__") and name not in _EXPLICIT
+    is_function = code.co_flags & bytecode.IS_FUNCTION and name not in _INLINE
+    is_generated = module.file.startswith("<") and name.startswith("__")
+    if module.place == "project" and not is_generated and is_function and not is_operator:
+        return resources.CALLBACK
+    return None

@@ -1,0 +1,56 @@
+"""What the two interpreter hooks share."""
+
+from types import FrameType
+
+from callshape.tracer import bytecode, objects
+from callshape.tracer.codes import Code
+from callshape.tracer.recorder import Recorder
+
+LOST = "the hook was lost to another tool or to a RecursionError, so calls are missing"
+
+
+class Hook:
+    """As it stands, it hooks nothing: only wrappers feed the recorder."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder = recorder
+
+    def install(self) -> None:
+        """Begin to report calls, if no other tool is in the way."""
+
+    def remove(self) -> None:
+        """Leave the interpreter as it was found."""
+
+    def is_installed(self) -> bool:
+        return True
+
+    def made(self, frame: FrameType) -> None:
+        """A generated `__init__` starts."""
+        self.recorder.receivers.renew(objects.copy_locals(frame)[frame.f_code.co_varnames[0]])
+
+    def resumed(self, code: Code, frame: FrameType, thrown: bool) -> None:
+        if frame.f_lasti < code.start:  # closed before it began, which only some versions report
+            return
+        if bytecode.pause_at(frame.f_code, frame.f_lasti) == "yield":
+            self.recorder.interrupt(frame, thrown)
+        self.recorder.resume(code, frame)
+
+    def is_called_explicitly(self, code: Code, caller: FrameType) -> bool:
+        """Whether traced code in `caller` is now in a call expression whose callee is `code`."""
+        python = caller.f_code
+        calling = self.recorder.codes.of(python, caller.f_globals)
+        if calling.role not in ("traced", "inline"):
+            return False
+        call = bytecode.call_behind(python, caller.f_lasti)
+        is_awaiting = call != bytecode.instruction_at(python, caller.f_lasti)
+        if not bytecode.is_call(python, call) or is_awaiting != bool(code.suspends):
+            return False
+        name = calling.global_called(python, call)  # in `list(map(f, x))`, the callee is `list`
+        named = caller.f_globals.get(name, caller.f_builtins.get(name))
+        return not issubclass(type(named), type) or objects.function_behind(named) is not None
+
+    def left_outside(self, frame: FrameType) -> None:
+        """An exception leaves code that is not traced, and so perhaps a resource or callback."""
+        code = self.recorder.codes.of(frame.f_code, frame.f_globals)
+        if code.target and (caller := frame.f_back) and self.is_called_explicitly(code, caller):
+            self.recorder.leaf(code.target, caller, raised=True)

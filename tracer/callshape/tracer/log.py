@@ -1,0 +1,96 @@
+"""The log of one process: an index of JSON lines, and a stream of events that refer to it.
+
+An event is one or more little-endian words of 32 bits. The low four bits of its first word
+are its type, and the others its argument. docs/tracing.md has the tables.
+"""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from struct import Struct
+
+from callshape.tracer.system import Real, append_to_file
+from callshape.tracer.tape import Tape
+
+VERSION = 1
+INDEX, EVENTS, BROKEN = ".index", ".events", ".broken"
+
+PADDING, END, CALL, LEAF, LEAF_RAISED, RESUME, THREAD, BIRTH, ERROR, VALUES, TIME, SPAN = range(12)
+TYPE_BITS = 4
+# The argument of END is one of these, below the number of the thread.
+RETURNED, TRUE, FALSE, NONE, RAISED, UNFINISHED, SUSPENDED = range(7)
+OUTCOME_BITS = 3
+# How a call is reached from the nearest recorded one: at once, through outside code, or not.
+DIRECT, INDIRECT, DETACHED = range(3)
+
+word = Struct("<I").pack
+_timestamp = Struct("<IQ").pack
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def event(kind: int, argument: int) -> bytes:
+    return word(argument << TYPE_BITS | kind)
+
+
+def json_event(kind: int, content: object) -> bytes:
+    text = _to_json(content).encode()
+    text += b" " * (-len(text) % 4)
+    return event(kind, len(text) // 4) + text
+
+
+class Log:
+    """No file is made until there is something to say."""
+
+    def __init__(self, session: str, header: dict[str, object], times: bool) -> None:
+        now = Real.time_ns()
+        self.name = f"{now}-{Real.getpid()}"
+        self.failure = ""
+        self._stem = f"{session}-{self.name}"
+        self._header: list[object] = [
+            "log",
+            {"version": VERSION, "started": now, "times": times, **header},
+        ]
+        self._index = Tape(self._stem + INDEX, self._fail)
+        self._events = Tape(self._stem + EVENTS, self._fail)
+        self._numbers = count(1)
+        self._names: dict[str, int] = {}
+        self._begun = False
+        self.append: Callable[[bytes], None] = self._append_timed if times else self._events.append
+
+    def note(self, *record: object) -> None:
+        if not self._begun:  # threads that race here repeat the header, which does no harm
+            self._index.append(_to_json(self._header).encode() + b"\n")
+            self._begun = True
+        self._index.append(_to_json(record).encode() + b"\n")
+
+    def define(self, kind: str, *fields: object) -> int:
+        self.note(kind, number := next(self._numbers), *fields)
+        return number
+
+    def number_of(self, name: str) -> int:
+        if (number := self._names.get(name)) is None:
+            number = self._names[name] = self.define("name", name)
+        return number
+
+    def mark(self, run: str) -> None:
+        self.note("mark", run, self._events.tell(), Real.time_ns())
+
+    def close(self) -> None:
+        size = self._events.close()
+        if self._begun:
+            self.note("end", size)
+        self._index.close()
+
+    def abandon(self) -> None:
+        self._events.abandon()
+        self._index.abandon()
+
+    def _append_timed(self, data: bytes) -> None:
+        self._events.append(_timestamp(TIME, Real.time_ns()) + data)
+
+    def _fail(self, error: OSError) -> None:
+        self.failure = self.failure or f"the log could not be written: {error.strerror}"
+        self._events.abandon()  # events could now refer to what the index lacks
+        with suppress(OSError):
+            append_to_file(self._stem + BROKEN, b"")  # an empty file fits on a full disk

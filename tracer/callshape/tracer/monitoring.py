@@ -1,0 +1,219 @@
+"""The hook for Python 3.12 and later.
+
+Only starts and exceptions are watched everywhere, and the start of outside code is switched
+off when it is first seen. Returns, yields and calls are switched on for each traced function.
+"""
+
+import builtins
+import sys
+from collections.abc import Callable
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType
+from typing import Any
+from weakref import WeakValueDictionary
+
+from callshape.tracer import bytecode, objects
+from callshape.tracer.codes import Code, Target
+from callshape.tracer.hook import Hook
+from callshape.tracer.recorder import Recorder
+from callshape.tracer.resources import FUNCTION_NAMES
+
+assert sys.version_info >= (3, 12)
+
+_TOOL = "callshape"
+_UNRESERVED_IDS = (4, 3)
+_EVENTS = sys.monitoring.events
+_EVERYWHERE = _EVENTS.PY_START | _EVENTS.PY_RESUME | _EVENTS.PY_THROW | _EVENTS.PY_UNWIND
+_LOCAL = {"traced": _EVENTS.PY_RETURN | _EVENTS.PY_YIELD | _EVENTS.CALL, "inline": _EVENTS.CALL}
+_DISABLE = sys.monitoring.DISABLE
+_MISSES_STAR_CALLS = sys.version_info < (3, 12, 3)  # no CALL event for `f(*args)` into Python
+
+_BUILTINS = dict(vars(builtins))
+
+_frame = sys._getframe
+
+
+def free_tool() -> int | None:
+    return next((tool for tool in _UNRESERVED_IDS if sys.monitoring.get_tool(tool) is None), None)
+
+
+class MonitoringHook(Hook):
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__(recorder)
+        self._tool: int | None = None
+        self._known = recorder.codes.by_id
+        self._armed: WeakValueDictionary[int, CodeType] = WeakValueDictionary()
+
+    def install(self) -> None:
+        self.remove()
+        self._tool = tool = free_tool()
+        if tool is None:
+            return
+        sys.monitoring.use_tool_id(tool, _TOOL)
+        for event, callback in self._callbacks().items():
+            sys.monitoring.register_callback(tool, event, callback)
+        sys.monitoring.restart_events()  # an earlier recording may have switched off what we need
+        sys.monitoring.set_events(tool, _EVERYWHERE)
+        for code in list(self._armed.values()):
+            sys.monitoring.set_local_events(tool, code, _LOCAL[self._known[id(code)].role])
+        for frame in self.recorder.running():
+            self._discover(frame.f_code, frame.f_globals)
+
+    def remove(self) -> None:
+        tool, self._tool = self._tool, None
+        if tool is None or sys.monitoring.get_tool(tool) not in (_TOOL, None):
+            return
+        if sys.monitoring.get_tool(tool) is None:  # freeing an id leaves its callbacks in place
+            sys.monitoring.use_tool_id(tool, _TOOL)
+        sys.monitoring.set_events(tool, 0)
+        for code in list(self._armed.values()):
+            sys.monitoring.set_local_events(tool, code, 0)
+        for event in self._callbacks():
+            sys.monitoring.register_callback(tool, event, None)
+        sys.monitoring.free_tool_id(tool)
+
+    def is_installed(self) -> bool:
+        return (
+            self._tool is not None
+            and sys.monitoring.get_tool(self._tool) == _TOOL
+            and sys.monitoring.get_events(self._tool) == _EVERYWHERE
+        )
+
+    def _callbacks(self) -> dict[int, Callable[..., object]]:
+        return {
+            _EVENTS.PY_START: self._on_start,
+            _EVENTS.PY_RETURN: self._on_return,
+            _EVENTS.PY_YIELD: self._on_yield,
+            _EVENTS.PY_RESUME: self._on_resume,
+            _EVENTS.PY_THROW: self._on_throw,
+            _EVENTS.PY_UNWIND: self._on_unwind,
+            _EVENTS.CALL: self._on_call,
+            _EVENTS.C_RAISE: self._on_c_raise,
+        }
+
+    def _discover(self, python: CodeType, namespace: dict[str, Any]) -> Code | None:
+        """Switch on the events of code in the traced packages. None for code in other files."""
+        if python.co_filename in self.recorder.scope.outside:
+            return None
+        code = self.recorder.codes.of(python, namespace)
+        if code.role in _LOCAL and not code.is_armed and self._tool is not None:
+            sys.monitoring.set_local_events(self._tool, python, _LOCAL[code.role])
+            self._armed[id(python)] = python
+            code.is_armed = True
+        return code
+
+    def _on_start(self, python: CodeType, offset: int) -> object:
+        try:
+            code = self._known.get(id(python))
+            if code is None or not code.is_armed:
+                code = self._discover(python, _frame(1).f_globals)
+            if code and code.role == "traced":
+                self.recorder.enter(code, _frame(1))
+            elif code and code.role == "maker":
+                self.made(_frame(1))
+            elif not (_MISSES_STAR_CALLS and self._look_for_star_call(_frame(1))):
+                return _DISABLE
+        except Exception as error:
+            self.recorder.fault(error)
+        return None
+
+    def _look_for_star_call(self, frame: Any) -> bool:
+        """Record the call if it was missed, and tell whether later ones could be."""
+        code = self.recorder.codes.of(frame.f_code, frame.f_globals)
+        if code.target and self.recorder.local.thread.top[1] and (caller := frame.f_back):
+            call = bytecode.call_behind(caller.f_code, caller.f_lasti)
+            if bytecode.is_star_call(caller.f_code, call) and self.is_called_explicitly(
+                code, caller
+            ):
+                self.recorder.leaf(code.target, caller)
+        return code.target is not None
+
+    def _on_return(self, python: CodeType, offset: int, value: object) -> None:
+        try:
+            self.recorder.leave(_frame(1), value)
+        except Exception as error:
+            self.recorder.fault(error)
+
+    def _on_yield(self, python: CodeType, offset: int, value: object) -> None:
+        try:
+            self.recorder.suspend(_frame(1))
+        except Exception as error:
+            self.recorder.fault(error)
+
+    def _on_resume(self, python: CodeType, offset: int) -> object:
+        try:
+            code = self._discover(python, (frame := _frame(1)).f_globals)
+            if code is None or code.role != "traced":
+                return _DISABLE
+            self.resumed(code, frame, thrown=False)
+        except Exception as error:
+            self.recorder.fault(error)
+        return None
+
+    def _on_throw(self, python: CodeType, offset: int, thrown: BaseException) -> None:
+        try:
+            code = self._discover(python, (frame := _frame(1)).f_globals)
+            if code and code.role == "traced":
+                self.resumed(code, frame, thrown=True)
+        except Exception as error:
+            self.recorder.fault(error)
+
+    def _on_unwind(self, python: CodeType, offset: int, raised: BaseException) -> None:
+        try:
+            if self.recorder.local.thread.top[1] is None:
+                return
+            code = self._known.get(id(python))
+            if code and code.role == "traced":
+                self.recorder.unwind(_frame(1), type(raised))
+            else:
+                self.left_outside(_frame(1))
+        except Exception as error:
+            self.recorder.fault(error)
+
+    def _on_call(self, python: CodeType, offset: int, callee: Any, first: object) -> object:
+        try:
+            kind = type(callee)
+            if kind is FunctionType:
+                code = self._known.get(id(callee.__code__))
+                if code and code.is_armed:
+                    return None
+            elif kind is MethodDescriptorType and callee.__name__ not in FUNCTION_NAMES:
+                return None
+            if target := self._builtin(callee, first) or self._python(python, offset, callee):
+                self.recorder.leaf(target, _frame(1))
+            elif kind is BuiltinFunctionType or kind is type:
+                return _DISABLE if self._always_calls(python, offset, callee) else None
+        except Exception as error:
+            self.recorder.fault(error)
+        return None
+
+    def _on_c_raise(self, python: CodeType, offset: int, callee: Any, first: object) -> None:
+        try:
+            if target := self._builtin(callee, first):
+                self.recorder.leaf(target, _frame(1), raised=True)
+        except Exception as error:
+            self.recorder.fault(error)
+
+    def _builtin(self, callee: Any, first: object) -> Target | None:
+        if type(callee) is MethodDescriptorType:
+            return self.recorder.codes.builtin(first, callee.__name__)
+        if issubclass(type(callee), BuiltinFunctionType) and callee.__name__ in FUNCTION_NAMES:
+            return self.recorder.codes.builtin(callee.__self__, callee.__name__)
+        return None
+
+    def _python(self, caller: CodeType, offset: int, callee: object) -> Target | None:
+        if (function := objects.function_behind(callee)) is None:
+            return None
+        code = self.recorder.codes.of(function.__code__, function.__globals__)
+        if code.target is None or code.role == "traced":
+            return None
+        if _MISSES_STAR_CALLS and bytecode.is_star_call(caller, offset):
+            return None
+        return code.target if not code.suspends or bytecode.is_awaited(caller, offset) else None
+
+    def _always_calls(self, caller: CodeType, offset: int, callee: Any) -> bool:
+        """Whether the call names a built-in, such as `len(x)`. Any other may have many callees."""
+        name = callee.__name__
+        return (
+            _BUILTINS.get(name) is callee
+            and self._known[id(caller)].global_called(caller, offset) == name
+        )

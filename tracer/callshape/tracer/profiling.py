@@ -1,0 +1,179 @@
+"""The hook for Python 3.11, on `sys.setprofile`.
+
+It reports a resumption as a call, and a yield or an exception as a return. The instruction at
+which the frame stands tells them apart.
+"""
+
+import sys
+import threading
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from callshape.tracer import bytecode
+from callshape.tracer.codes import Code
+from callshape.tracer.hook import LOST, Hook
+from callshape.tracer.recorder import BOTTOM, Recorder
+from callshape.tracer.resources import FUNCTION_NAMES
+
+Profiler = Callable[[FrameType, str, Any], None]
+
+_set_profile, _get_profile = sys.setprofile, sys.getprofile
+
+
+class ProfileHook(Hook):
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__(recorder)
+        self._profiler = self._make_profiler()
+        self._removed = False
+        self._watches = threading.local()
+        self._in_builtin: set[int] = set()  # frames that are in a call of a function in C
+        self._called: set[int] = set()  # frames about to await what a plain function returned
+        self._thrown_at: dict[int, int] = {}
+
+    def install(self) -> None:
+        self._removed = False
+        if _get_profile() is not None:
+            return
+        _set_profile(self._profiler)
+        if threading.getprofile() is None:
+            if len(sys._current_frames()) > 1:
+                _profile_running_threads(self._profiler)
+            threading.setprofile(self._on_new_thread)
+
+    def remove(self) -> None:
+        self._removed = True
+        self.recorder.scope.outside.clear()  # so that the next call in each thread notices
+        if threading.getprofile() == self._on_new_thread:
+            threading.setprofile(None)
+        if self.is_installed():
+            _set_profile(None)
+
+    def is_installed(self) -> bool:
+        return _get_profile() is self._profiler
+
+    def _on_new_thread(self, frame: FrameType, event: str, argument: Any) -> None:
+        _set_profile(self._profiler)
+        self._watches.watch = _Watch(self._on_thread_end)
+        self._profiler(frame, event, argument)
+
+    def _on_thread_end(self, thread: int) -> None:
+        if not self._removed and thread == threading.get_ident() and not self.is_installed():
+            self.recorder.report(LOST)
+
+    def _make_profiler(self) -> Profiler:
+        """The program calls this for all that it does, so it turns most events away at once."""
+        local, outside = self.recorder.local, self.recorder.scope.outside
+
+        def profiler(frame: FrameType, event: str, argument: Any) -> None:
+            try:
+                if event == "call":
+                    if frame.f_code.co_filename not in outside:
+                        self._on_call(frame)
+                    elif local.thread.top is not BOTTOM:
+                        self._on_outside_call(frame)
+                elif argument is _set_profile and event == "c_call":
+                    self._on_set_profile(frame)
+                elif (top := local.thread.top) is BOTTOM:
+                    return
+                elif event == "return":
+                    if frame is top[0]:
+                        self._on_return(top[1], frame, argument)
+                    elif argument is None and _is_unwinding(frame):
+                        self.left_outside(frame)
+                elif frame is top[0] or frame.f_code.co_filename not in outside:
+                    self._on_builtin(frame, event, argument)
+            except Exception as error:
+                self.recorder.fault(error)
+
+        return profiler
+
+    def _on_call(self, frame: FrameType) -> None:
+        if self._removed:
+            _set_profile(None)
+            return
+        code = self.recorder.codes.of(frame.f_code, frame.f_globals)
+        if code.role == "traced":
+            if not code.suspends or frame.f_lasti == code.start:
+                self.recorder.enter(code, frame)
+            else:
+                self._on_resume(code, frame)
+        elif code.role == "maker":
+            self.made(frame)
+        elif self.recorder.local.thread.top is not BOTTOM:
+            self._on_outside_call(frame)
+
+    def _on_resume(self, code: Code, frame: FrameType) -> None:
+        if thrown := not bytecode.is_resumption(frame.f_code, frame.f_lasti):
+            self._thrown_at[id(frame)] = frame.f_lasti
+        self.resumed(code, frame, thrown)
+
+    def _on_return(self, code: Code, frame: FrameType, value: object) -> None:
+        if code.is_wrapper:
+            return
+        python, offset = frame.f_code, frame.f_lasti
+        if python.co_code[offset] in bytecode.RETURNS:
+            self.recorder.leave(frame, value)
+        elif not code.suspends:
+            self.recorder.unwind(frame, None)
+        elif (
+            self._thrown_at.pop(id(frame), -1) == offset and value is None
+        ) or not bytecode.pause_at(python, offset):
+            self.recorder.unwind(frame, None)
+        else:
+            self.recorder.suspend(frame)
+
+    def _on_outside_call(self, frame: FrameType) -> None:
+        caller = frame.f_back
+        if caller is None or caller.f_code.co_filename in self.recorder.scope.outside:
+            return
+        code = self.recorder.codes.of(frame.f_code, frame.f_globals)
+        if code.target is None or id(caller) in self._in_builtin:
+            return
+        if code.suspends and frame.f_lasti != code.start:
+            return
+        if self.is_called_explicitly(code, caller):
+            self.recorder.leaf(code.target, caller)
+
+    def _on_builtin(self, frame: FrameType, event: str, callee: Any) -> None:
+        if event == "c_call":
+            self._in_builtin.add(id(frame))
+        else:
+            self._in_builtin.discard(id(frame))
+        if event == "c_return" or callee.__name__ not in FUNCTION_NAMES:
+            return
+        codes = self.recorder.codes
+        target = codes.builtin(callee.__self__, callee.__name__)
+        if target and codes.of(frame.f_code, frame.f_globals).role in ("traced", "inline"):
+            self.recorder.leaf(target, frame, raised=event == "c_exception")
+
+    def _on_set_profile(self, frame: FrameType) -> None:
+        """Another tool takes the hook, and may put it back before anyone looks."""
+        if not self._removed:
+            self.recorder.report(LOST)
+            self.recorder.drop_stack()
+
+
+class _Watch:
+    """Kept in a thread's local storage, it is dropped as that thread's last act."""
+
+    def __init__(self, on_end: Callable[[int], None]) -> None:
+        self._on_end = on_end
+        self._thread = threading.get_ident()
+
+    def __del__(self) -> None:
+        self._on_end(self._thread)
+
+
+def _is_unwinding(frame: FrameType) -> bool:
+    python, offset = frame.f_code, frame.f_lasti
+    return python.co_code[offset] not in bytecode.RETURNS and not bytecode.pause_at(python, offset)
+
+
+def _profile_running_threads(profiler: Profiler) -> None:
+    if sys.version_info >= (3, 12):
+        sys._setprofileallthreads(profiler)  # type: ignore[attr-defined]
+    else:
+        from callshape.tracer.running_threads import share_profiler
+
+        share_profiler(profiler)

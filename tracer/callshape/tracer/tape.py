@@ -1,0 +1,119 @@
+"""A file that is written through a memory map, so that it survives any end of the process."""
+
+import os
+import sys
+from _thread import RLock
+from collections.abc import Callable
+from mmap import mmap
+
+from callshape.tracer.system import Real, append_to_file
+
+PAGE = 1 << 16  # until a tape is closed, its size is a multiple of this
+LARGEST_WINDOW = 1 << 22
+
+_never_closed: list[mmap] = []
+
+
+class Tape:
+    """Appends from any thread, each in one piece. What is left of a window stays zero.
+
+    Only one window is mapped at a time, which keeps memory flat. The file is made by the
+    first append.
+    """
+
+    def __init__(self, path: str, on_failure: Callable[[OSError], None]) -> None:
+        self._path = path
+        self._on_failure = on_failure
+        self._lock = RLock()
+        self._window: mmap | None = None
+        self._write: Callable[[bytes], object] = _no_room
+        self._start = self._size = 0
+        self._closed = False
+
+    def append(self, data: bytes) -> None:
+        try:
+            self._write(data)
+        except ValueError:
+            self._append_slowly(data)
+
+    def tell(self) -> int:
+        with self._lock:
+            return self._start + (self._window.tell() if self._window is not None else 0)
+
+    def close(self) -> int:
+        """Cut off the unused end, and give the size."""
+        with self._lock:
+            mapped = self._window is not None
+            self.abandon()
+            if mapped:
+                try:
+                    Real.truncate(self._path, self._start)
+                except OSError as error:
+                    self._on_failure(error)
+            return self._start
+
+    def abandon(self) -> None:
+        """Stop writing and leave the file as it is. It takes no lock, so it can follow a fork."""
+        self._closed = True
+        self._unmap()
+
+    def _append_slowly(self, data: bytes) -> None:
+        with self._lock:
+            while not self._closed:
+                if self._window is not None and len(self._window) - self._window.tell() >= len(
+                    data
+                ):
+                    self._window.write(data)
+                    return
+                try:
+                    self._grow(len(data))
+                except OSError as error:
+                    self._closed = True
+                    self._on_failure(error)
+
+    def _grow(self, needed: int) -> None:
+        self._unmap()
+        length = max(min(self._size // 4, LARGEST_WINDOW), needed) // PAGE * PAGE + PAGE
+        # Real zeros, since a full disk under a sparse map would kill the process.
+        append_to_file(self._path, bytes(length), create=not self._size)
+        self._start, self._size = self._size, self._size + length
+        file = Real.open(self._path, os.O_RDWR)
+        try:
+            self._window = self._map(file, length)
+        finally:
+            Real.close(file)
+        if getattr(sys, "_is_gil_enabled", lambda: True)():  # or else every append takes the lock
+            self._write = self._window.write
+
+    def _map(self, file: int, length: int) -> mmap:
+        if sys.version_info >= (3, 13) and sys.platform != "win32":
+            self._descriptor = None
+            return Real.mmap(file, length, offset=self._start, trackfd=False)
+        Real.close(next_free := Real.dup(file))  # the number that the map will take for itself
+        self._descriptor = None if sys.platform == "win32" else (next_free, Real.fstat(file)[1:3])
+        return Real.mmap(file, length, offset=self._start)
+
+    def _unmap(self) -> None:
+        self._write = _no_room
+        if (window := self._window) is None:
+            return
+        self._start += window.tell()
+        self._window = None
+        if self._owns_descriptor():
+            window.close()
+        else:
+            _never_closed.append(window)
+
+    def _owns_descriptor(self) -> bool:
+        """A daemon closes all descriptors, and the map's number may be one of its files by now."""
+        if self._descriptor is None:
+            return True
+        number, identity = self._descriptor
+        try:
+            return bool(Real.fstat(number)[1:3] == identity)
+        except OSError:
+            return False
+
+
+def _no_room(data: bytes) -> None:
+    raise ValueError
