@@ -7,7 +7,7 @@ from callshape.analyzer.evaluation.dot import read_dot
 from callshape.analyzer.evaluation.experiments import PROTOCOLS
 
 OPEN_CLOSE = [
-    'digraph { __start0 -> a; a -> b [label=open]; b -> c [label="close"]; c [shape=doublecircle] }',
+    'digraph { __start0 -> a; a -> b [label=open]; b -> c [label="close"] c [shape=doublecircle]}',
     """\ufeff/* as Graphviz's gallery writes it */ strict DiGraph "a door" {\r
        rankdir=LR; size="8,5"
        node [shape = doublecircle]; 2;

@@ -78,7 +78,7 @@ def _limits(examples: Examples, rows: Rows, name: str) -> Iterator[Split]:
         _bounds(name, *values[cut - 1 : cut + 1]), (values[:cut], values[cut:]), strict=True
     )
     branches = [Leaf((bound,), [row for v in side for row in groups[v]]) for bound, side in sides]
-    yield Split(branches + others, math.log(len(cuts)))
+    yield Split(branches + others, math.log(len(cuts)) + len(others))
 
 
 def _bounds(name: str, low: float, high: float) -> tuple[Bound, Bound]:
