@@ -39,6 +39,14 @@ class Source(Struct, frozen=True):
     def _parts(self) -> list[Part]:
         return independent_parts(find_inputs(self.paths), self.options)
 
+    def _slices(self, part: Part) -> list[Part]:
+        """A recording can be cut between runs, unless objects are followed across them."""
+        if self.view == "objects" or not part[0].is_dir():
+            return [part]
+        from callshape.analyzer.readers import recording
+
+        return [(path,) for path in recording.parts(part[0])]
+
     def _traces(self, part: Part, components: Components) -> Iterator[Trace]:
         for kind, items in groupby(read_part(part, self.options), type):
             if kind is Run:
@@ -57,9 +65,11 @@ def gather(traces: Iterable[Trace]) -> list[TraceSet]:
 
 
 def _gather_files(source: Source) -> list[TraceSet]:
-    parts, joined = source._parts(), dict[str, TraceSet]()
+    parts, seconds, joined = list[Part](), list[float](), dict[str, TraceSet]()
+    for part in source._parts():
+        parts += (slices := source._slices(part))
+        seconds += [sum(map(_size, part)) / len(slices) / BYTES_PER_SECOND] * len(slices)
     work = partial(_gather_part, source, load_settings(Path()).components, Path.cwd())
-    seconds = [sum(map(_size, part)) / BYTES_PER_SECOND for part in parts]
     for sets in spread(work, parts, seconds):
         for traces in sets:
             if joined.setdefault(traces.subject.name, traces) is not traces:

@@ -12,8 +12,8 @@ from callshape.analyzer.core.traces import Events, Trace
 LISTED = 5  # expected events, and edits
 
 
-def explain(model: Model, trace: Trace, departure: int) -> tuple[Hashable, Finding]:
-    """The finding, and a key that is the same for other traces with the same cause."""
+def explain(model: Model, trace: Trace, departure: int) -> Finding:
+    """The finding for a trace. Others that need the same first edit get the same id."""
     events = trace.events
     edits = smallest_edit(model.automaton, events, departure)
     fixes = list(_fixes(model, events, edits or []))
@@ -24,12 +24,15 @@ def explain(model: Model, trace: Trace, departure: int) -> tuple[Hashable, Findi
     if fixes:
         more = [f"and {len(fixes) - LISTED} more edits"] if len(fixes) > LISTED else []
         details.append(("to fit", "; ".join([text for _, text in fixes[:LISTED]] + more)))
-    involved = {*events[departure : departure + 1], *(edit.event for edit in edits or ())}
-    if rule := _broken_rule(model, events, departure, involved):
+    involved = {
+        *events[max(0, departure - 1) : departure + 1],
+        *(edit.event for edit in edits or ()),
+    }
+    if rule := _broken_rule(model, events, involved):
         details.append(("breaks", rule))
     site = trace.sites[departure] if trace.sites and departure < len(events) else None
     message = _what_happened(model, events, departure)
-    finding = Finding(
+    return Finding(
         "novel",
         "fail",
         model.title,
@@ -39,8 +42,8 @@ def explain(model: Model, trace: Trace, departure: int) -> tuple[Hashable, Findi
         details=tuple(details),
         path=events,
         departure=departure,
+        cause=repr(fixes[0][0]) if fixes else "",
     )
-    return (fixes[0][0] if fixes else message), finding
 
 
 def _what_happened(model: Model, events: Events, departure: int) -> str:
@@ -85,12 +88,12 @@ def _fixes(model: Model, events: Events, edits: list[Edit]) -> Iterator[tuple[Ha
             yield (action, old), f"remove {first}"
 
 
-def _broken_rule(model: Model, events: Events, departure: int, involved: set[str]) -> str | None:
+def _broken_rule(model: Model, events: Events, involved: set[str]) -> str | None:
     """Of the broken rules, the one that has most to do with this departure."""
     present = set(events)
     broken = [
-        (-len(involved.intersection(rule.pre + rule.post)), abs(index - departure), rule)
+        (-len(involved.intersection(rule.pre + rule.post)), -rule.support, rule)
         for rule in model.rules
-        if present.issuperset(rule.pre) and (index := rule.broken_at(events)) is not None
+        if present.issuperset(rule.pre) and rule.broken_at(events) is not None
     ]
     return min(broken)[2].sentence(model.label) if broken else None

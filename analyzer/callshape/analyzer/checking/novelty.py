@@ -1,97 +1,116 @@
-"""Checks traces against models, and gives one finding for each cause of a departure."""
+"""Checks traces against models, and gives one finding for each cause of what it flags."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from callshape.analyzer.checking import guards
 from callshape.analyzer.checking.explanation import explain
+from callshape.analyzer.checking.reordering import fitting_order
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted, short
 from callshape.analyzer.core.report import Report, Verdict
-from callshape.analyzer.core.traces import ORIGINS_KEPT, Events, Trace
+from callshape.analyzer.core.traces import ORIGINS_KEPT, Trace
 
 
 class _Group:
-    """Traces that go wrong in the same way, at the same place of one model."""
+    """Traces that go wrong in the same way. Only the shortest of them gets explained."""
 
-    __slots__ = ("count", "departure", "example", "flagged", "ids", "model")
+    __slots__ = ("count", "example", "fault", "flagged", "ids")
 
-    def __init__(self, model: Model, example: Trace, departure: int, flagged: bool) -> None:
-        self.model, self.example, self.departure, self.flagged = model, example, departure, flagged
+    def __init__(self, example: Trace, fault: Finding | int, flagged: bool) -> None:
+        self.example, self.flagged = example, flagged
+        self.fault = fault  # a finding, or the index at which the example leaves the model
         self.count = 0
         self.ids: dict[str, None] = {}
 
 
-def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
-    by_name = {model.name: model for model in models}
-    groups: dict[Hashable, _Group] = {}
-    judged: dict[str, dict[Events, _Group | None]] = defaultdict(dict)
-    rows: list[tuple[str, str, _Group | None]] = []
-    unmodelled: dict[str, Trace] = {}
-    for trace in traces:
-        name, events, group = trace.subject.name, trace.events, None
-        if (model := by_name.get(name)) is None:
-            unmodelled.setdefault(name, trace)
-        elif events in judged[name]:
-            group = judged[name][events]
-        else:
-            group = judged[name][events] = _judge(model, trace, groups)
+class _Judge:
+    """Judges the traces of one model, each distinct one once."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.groups: dict[Hashable, _Group] = {}
+        self._known: dict[Hashable, tuple[float, _Group | None]] = {}
+
+    def __call__(self, trace: Trace) -> tuple[float, _Group | None]:
+        key = (trace.events, trace.concurrent) if trace.concurrent else trace.events
+        surprise, group = self._known.get(key) or self._known.setdefault(key, self._by_order(trace))
+        if trace.values is not None and (finding := guards.explain(self.model, trace)):
+            group = self._join(finding.id, trace, finding, True)
         if group:
             group.count += 1
             if len(group.ids) < ORIGINS_KEPT:
                 group.ids[trace.id] = None
-        rows.append((trace.id, name, group))
-    if rows and not judged:
+        return surprise, group
+
+    def _by_order(self, trace: Trace) -> tuple[float, _Group | None]:
+        automaton, events = self.model.automaton, trace.events
+        fits = automaton.accepts(events)
+        if not fits and (trace.concurrent or self.model.concurrent):
+            order = fitting_order(automaton, events, {*trace.concurrent, *self.model.concurrent})
+            fits, events = order is not None, order or events
+        if fits:
+            return 0.0, None
+        position, departure = automaton.position(), 0
+        while departure < len(events) and (following := position[events[departure]]).states:
+            position, departure = following, departure + 1
+        place = position.states, events[departure : departure + 1]
+        return 0.0, self._join(place, trace, departure, True)
+
+    def _join(self, way: Hashable, trace: Trace, fault: Finding | int, flagged: bool) -> _Group:
+        if (group := self.groups.get((way, flagged))) is None:
+            group = self.groups[way, flagged] = _Group(trace, fault, flagged)
+        if (len(trace.events), trace.events) < (len(group.example.events), group.example.events):
+            group.example, group.fault = trace, fault
+        return group
+
+    def findings(self) -> Iterable[tuple[Finding, list[_Group]]]:
+        """Groups that the same edit would mend have one cause."""
+        causes: dict[Hashable, list[tuple[Finding, _Group]]] = defaultdict(list)
+        for group in self.groups.values():
+            finding = group.fault
+            if not isinstance(finding, Finding):
+                finding = explain(self.model, group.example, finding)
+            causes[finding.id].append((finding, group))
+        for members in causes.values():
+            members.sort(key=lambda member: (-member[1].count, member[0].path))
+            groups = [group for _, group in members]
+            ids = tuple(dict.fromkeys(id for group in groups for id in group.ids))[:ORIGINS_KEPT]
+            yield replace(members[0][0], traces=ids, count=sum(g.count for g in groups)), groups
+
+
+def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
+    judges = {model.name: _Judge(model) for model in models}
+    rows: list[tuple[str, str, tuple[float, _Group | None]]] = []
+    unmodelled: dict[str, Trace] = {}
+    for trace in traces:
+        name = trace.subject.name
+        if (judge := judges.get(name)) is None:
+            unmodelled.setdefault(name, trace)
+        rows.append((trace.id, name, judge(trace) if judge else (0.0, None)))
+    if rows and all(name in unmodelled for _, name, _ in rows):
         raise CallshapeError(
-            f"the traces are about {next(iter(unmodelled))}, and no model is; they need the view"
+            f"the traces are about {min(unmodelled)}, and no model is; they need the view"
             " and the kind of input that the models were mined from"
         )
-    findings, reasons = _findings(groups.values())
-    findings += [_unmodelled(trace) for _, trace in sorted(unmodelled.items())]
+    found = [pair for judge in judges.values() for pair in judge.findings()]
+    reason = {group: finding.id for finding, groups in found for group in groups}
     verdicts = [
-        Verdict(id, group.flagged, name, 0.0, reasons[group]) if group else Verdict(id, False, name)
-        for id, name, group in rows
+        Verdict(id, bool(group and group.flagged), name, surprise, group and reason[group])
+        for id, name, (surprise, group) in rows
     ]
+    findings = [finding for finding, _ in found] + list(map(_unchecked, unmodelled.values()))
+    findings.sort(key=lambda f: (f.severity != "fail", -f.count, f.subject, f.message))
     flagged = sum(verdict.flagged for verdict in verdicts)
     summary = [f"{flagged:,} of {counted(len(verdicts), 'trace')} flagged"]
     return Report("Check", models, findings, summary, verdicts=verdicts)
 
 
-def _judge(model: Model, trace: Trace, groups: dict[Hashable, _Group]) -> _Group | None:
-    events, position = trace.events, model.automaton.position()
-    if model.automaton.accepts(events):
-        return None
-    departure = 0
-    while departure < len(events) and (following := position[events[departure]]).states:
-        position, departure = following, departure + 1
-    key = model.name, position.states, events[departure : departure + 1]
-    group = groups.get(key) or groups.setdefault(key, _Group(model, trace, departure, True))
-    if (len(events), events) < (len(group.example.events), group.example.events):
-        group.example, group.departure = trace, departure
-    return group
-
-
-def _findings(groups: Iterable[_Group]) -> tuple[list[Finding], dict[_Group, str]]:
-    """Groups that the same edit would mend have one cause."""
-    causes: dict[Hashable, list[tuple[_Group, Finding]]] = defaultdict(list)
-    for group in groups:
-        cause, finding = explain(group.model, group.example, group.departure)
-        causes[group.model.name, group.flagged, cause].append((group, finding))
-    findings, reasons = [], dict[_Group, str]()
-    for members in causes.values():
-        members.sort(key=lambda member: (-member[0].count, member[1].path))
-        ids = dict.fromkeys(id for group, _ in members for id in group.ids)
-        count = sum(group.count for group, _ in members)
-        findings.append(replace(members[0][1], traces=tuple(ids)[:ORIGINS_KEPT], count=count))
-        reasons |= dict.fromkeys((group for group, _ in members), findings[-1].id)
-    findings.sort(key=lambda f: (f.severity != "fail", -f.count, f.subject, f.message))
-    return findings, reasons
-
-
-def _unmodelled(trace: Trace) -> Finding:
+def _unchecked(trace: Trace) -> Finding:
     subject = trace.subject
     title = short(subject.name)
     message = f"{title} has no model, so it was not checked"

@@ -12,10 +12,8 @@ from callshape.analyzer.mining.options import Classifier, Learner, MineOptions
 support_option = click.option(
     "--support",
     type=click.FloatRange(min=0),
-    default=MineOptions().support,
-    show_default=True,
     metavar="SHARE",
-    help="How often a rule's premise must occur, per trace.",
+    help="How often a rule's premise must occur, per trace: 0.2, or 0.01 for auto and efsm.",
 )
 length_option = click.option(
     "--max-rule-length",

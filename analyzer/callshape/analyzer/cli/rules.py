@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from callshape.analyzer.cli.mining import length_option, scheduler_option, support_option
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core import files
+from callshape.analyzer.mining.options import SUPPORT
 from callshape.analyzer.mining.rules import mine_rules
 from callshape.analyzer.reports import rule_lists
 from callshape.analyzer.sources import Source, gather
@@ -33,7 +34,7 @@ def command(
     traces: tuple[str, ...],
     output: Path | None,
     form: str,
-    support: float,
+    support: float | None,
     confidence: float,
     max_rule_length: int,
     reading: Source,
@@ -45,6 +46,7 @@ def command(
       analyze rules traces.txt -o rules.txt
     """
     files.require_apart(output, traces)
+    support = SUPPORT if support is None else support
     rules = {
         each.subject.name: mine_rules(each, support, confidence, max_rule_length)
         for each in gather(replace(reading, paths=traces))

@@ -11,7 +11,7 @@ from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import TraceSet
 from callshape.analyzer.core.workers import spread
 from callshape.analyzer.mining import examples, spurious
-from callshape.analyzer.mining.options import MineOptions
+from callshape.analyzer.mining.options import SUPPORT, MineOptions
 from callshape.analyzer.mining.parameters import common_parameters
 from callshape.analyzer.mining.rules import with_grown_rules
 from callshape.analyzer.mining.rules.pairs import PairRules
@@ -22,7 +22,7 @@ _DEFAULTS = MineOptions()
 
 def learn(traces: TraceSet, options: MineOptions = _DEFAULTS) -> Model:
     """A model with its automaton and rules, and nothing that only reports or `check` need."""
-    return _learn(traces, PairRules(traces, options.support), options)
+    return _learn(traces, PairRules(traces, options.pair_support), options)
 
 
 def mine_each(sets: Sequence[TraceSet], options: MineOptions) -> list[Model]:
@@ -32,7 +32,7 @@ def mine_each(sets: Sequence[TraceSet], options: MineOptions) -> list[Model]:
 
 def mine(traces: TraceSet, options: MineOptions) -> Model:
     """A whole model, with examples and notes on its training traces."""
-    pairs = PairRules(traces, options.support)
+    pairs = PairRules(traces, options.pair_support)
     model = _learn(traces, pairs, options)
     notes = [*spurious.suspects(model, pairs)]
     if options.steering != "off":
@@ -49,8 +49,8 @@ def _learn(traces: TraceSet, pairs: PairRules, options: MineOptions) -> Model:
     if not traces.counts:
         raise CallshapeError(f"{traces.subject.name}: there are only negative traces")
     if options.rules is None:
-        length = options.max_rule_length
-        rules = with_grown_rules(pairs.holding(), traces, options.support, 1.0, length)
+        support = SUPPORT if options.support is None else options.support
+        rules = with_grown_rules(pairs.holding(), traces, support, 1.0, options.max_rule_length)
     else:
         from callshape.analyzer.mining.rules.given import rules_for
 

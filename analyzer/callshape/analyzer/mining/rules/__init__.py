@@ -2,11 +2,12 @@
 
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import TraceSet
+from callshape.analyzer.mining.options import SUPPORT
 from callshape.analyzer.mining.rules.pairs import PairRules
 
 
 def mine_rules(
-    traces: TraceSet, support: float = 0.2, confidence: float = 1.0, max_length: int = 2
+    traces: TraceSet, support: float = SUPPORT, confidence: float = 1.0, max_length: int = 2
 ) -> list[Rule]:
     """Every rule whose premise occurs at least `support` times as often as there are traces."""
     rules = PairRules(traces, support).holding()
