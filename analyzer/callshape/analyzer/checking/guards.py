@@ -11,6 +11,8 @@ from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import Events, Trace, Values
 from callshape.analyzer.mining.guards.conditions import exclusive, guard_for
 
+EXPECTED_USES = 4  # some values are missed at a state where so many should have come there
+
 Next = str | None  # an event, or the end of the trace
 Branches = dict[Next, Guard | None]  # when each may follow one event
 
@@ -47,21 +49,36 @@ def explain(model: Model, trace: Trace) -> Finding | None:
     )
 
 
-def _open(transitions: Sequence[Transition], values: Values) -> list[Transition]:
-    """Those that nothing speaks against. An event that has no values at all is not tested."""
-    passed = [t for t in transitions if t.guard is None or t.guard.admits(values)]
-    return passed or ([] if values else list(transitions))
-
-
 def _replay(automaton: Automaton, events: Events, values: Sequence[Values]) -> list[States]:
     """The states before each event and after the last, up to the first time there are none."""
     reached = [frozenset([START])]
     for event, data in zip(events, values, strict=True):
         offered = [t for state in reached[-1] for t in automaton.out[state].get(event, ())]
-        reached.append(frozenset(t.target for t in _open(offered, data)))
-        if not reached[-1]:
+        taken = _admitting(offered, data) or _benefit_of_doubt(automaton, offered, data)
+        reached.append(frozenset(t.target for t in taken))
+        if not taken:
             break
     return reached
+
+
+def _admitting(transitions: Iterable[Transition], values: Values) -> list[Transition]:
+    return [t for t in transitions if t.guard is None or t.guard.admits(values)]
+
+
+def _benefit_of_doubt(
+    automaton: Automaton, offered: list[Transition], values: Values
+) -> list[Transition]:
+    """Where to go on, if no guard here holds but that proves little.
+
+    An event without any values is not tested. Values that are known from other states, and
+    could be absent here by chance, lead on as they do there.
+    """
+    if not (values and offered):
+        return offered
+    alike = [t for t in automaton.transitions if t.event == offered[0].event]
+    elsewhere = _admitting(alike, values)
+    here, there, in_all = (sum(t.count for t in some) for some in (offered, elsewhere, alike))
+    return elsewhere if here * there < EXPECTED_USES * in_all else []
 
 
 def _blame(

@@ -16,7 +16,6 @@ from callshape.analyzer.mining.guards.conditions import guard_for, tightened
 from callshape.analyzer.mining.guards.examples import Classify, Examples, Leaf
 from callshape.analyzer.mining.guards.splits import log_choose
 
-EDGE = "(start or end)"  # the neighbour of a trace's first and last events
 CHANCE = 0.05  # that a label is absent from some examples by accident
 
 

@@ -13,11 +13,12 @@ from functools import cache, partial
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.habits import EDGE
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, Trace, TraceSet
 from callshape.analyzer.mining import evidence
 from callshape.analyzer.mining.guards import tree
-from callshape.analyzer.mining.guards.cells import EDGE, Cells, Use
+from callshape.analyzer.mining.guards.cells import Cells, Use
 from callshape.analyzer.mining.guards.examples import Classify
 from callshape.analyzer.mining.options import Classifier, MineOptions
 from callshape.analyzer.mining.unfolding import Unfolding

@@ -13,6 +13,7 @@ from callshape.analyzer.core.guards import Case, value_of
 from callshape.analyzer.core.traces import Values
 
 MARGIN, WARY_MARGIN = 1, 8  # nats that a split must save, beyond its own cost
+MOST_LEVELS = 16  # distinct values of one name, for it to be a state rather than a measurement
 
 Rows = list[int]  # indices of examples
 
@@ -29,9 +30,11 @@ class Examples:
 
     def __init__(self, values: Sequence[Values], labels: Sequence[str], wary: bool = False) -> None:
         self.values, self.labels = values, labels
-        self.wary = wary  # if so, splits need strong evidence and test one value at a time
+        self.wary = wary  # if so, splits need strong evidence, and test one state-like value
         names = sorted({name for row in values for name in row})
         self.columns = {name: [value_of(row, name) for row in values] for name in names}
+        if wary:
+            self.columns = {n: c for n, c in self.columns.items() if len(set(c)) <= MOST_LEVELS}
         # Half an example for each label, shared out as the labels are over all the examples.
         counts = Counter(labels)
         self._weight = len(counts) / 2
