@@ -10,16 +10,16 @@ from pathlib import Path
 
 from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers.folders import files_in
+from callshape.analyzer.readers.folders import files_in, is_recording
 from callshape.analyzer.readers.formats import may_share_traces, reader_of
 from callshape.analyzer.readers.options import ReadOptions
 from callshape.analyzer.readers.streams import Input
 
-__all__ = ["ReadOptions", "find_inputs", "independent_parts", "read_input", "read_part"]
+__all__ = ["ReadOptions", "find_inputs", "independent_parts", "read_part"]
 
 
 def find_inputs(paths: Iterable[str | Path]) -> list[Path]:
-    """The files behind some paths, in a fixed order."""
+    """The files and recordings behind some paths, in a fixed order."""
     files = [file for path in paths for file in files_in(Path(path))]
     for file in files if len(files) > 1 else ():
         if file.is_file() and not file.stat().st_size:
@@ -40,12 +40,12 @@ def independent_parts(files: Sequence[Path], options: ReadOptions) -> list[tuple
     return [tuple(part) for part in parts]
 
 
-def read_input(path: Path, options: ReadOptions) -> Iterator[Trace | Run]:
-    return read_part((path,), options)
-
-
 def read_part(part: Sequence[Path], options: ReadOptions) -> Iterator[Trace | Run]:
-    if part[0].suffix.lower() == ".v":
+    if is_recording(part[0]):
+        from callshape.analyzer.readers import recording
+
+        yield from recording.read(part[0])
+    elif part[0].suffix.lower() == ".v":
         from callshape.analyzer.readers import coq
 
         yield from coq.read(part[0])

@@ -32,12 +32,22 @@ def files_in(path: Path) -> list[Path]:
     return found
 
 
+def is_recording(path: Path) -> bool:
+    if path.is_file():  # spares the import
+        return False
+    from callshape.analyzer.readers import recording
+
+    return recording.is_recording(path)
+
+
 def _walk(folder: Path, left_out: list[Path]) -> Iterator[Path]:
     """The files in order of name. A recording counts as one, and hidden names as none."""
     todo, seen = [folder], set()
     while todo:
         path = todo.pop()
-        if not path.is_dir():
+        if is_recording(path):
+            yield path
+        elif not path.is_dir():
             if _may_hold_traces(path):
                 yield path
             else:

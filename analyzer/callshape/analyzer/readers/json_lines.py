@@ -64,7 +64,7 @@ def _trace(source: Input, line: int, record: dict[str, Any]) -> Trace:
     pairs = [(names[a], names[b]) for a, b in whole.concurrent]
     given_id = next((record[key] for key in record if columns.role_of(key) == "trace"), whole.id)
     return Trace(
-        f"{source.name}:{line}" if given_id is None else clean(str(given_id)),
+        clean("" if given_id is None else str(given_id)) or f"{source.name}:{line}",
         tuple(name for name, _ in steps),
         Subject(names[whole.subject]),
         whole.positive,

@@ -38,7 +38,7 @@ class Cases:
             return
         case.events.append(self._source.names[self._text(line, fields, roles.event)])
         if roles.times:
-            time = " ".join([str(fields.get(key, "")).strip() for key in roles.times])
+            time = " ".join([str(fields.get(key, "")) for key in roles.times]).strip()
             case.times.append(time)
             self._times.setdefault(time, line)
         if self._source.options.values:

@@ -36,6 +36,8 @@ class Clock:
         """`lines` has each distinct time, with the line on which it first stands."""
         self._source, self._lines = source, lines
         self._readings: dict[str, _Moments] = {}
+        if "" in lines:
+            raise source.error(f"there is no time; {_OR_FILE_ORDER}", lines[""])
         if (numbers := plain_numbers(lines, decimal_comma) or _padded(lines)) is not None:
             self._readings["number"] = {text: Decimal(plain) for text, plain in numbers.items()}
         else:
@@ -76,8 +78,7 @@ class Clock:
             try:
                 moments[text], frame = _moment(text, order)
             except ValueError:
-                shown = repr(text[:_LONGEST])
-                return {}, (line, f"cannot read {shown} as a time" if text else "there is no time")
+                return {}, (line, f"cannot read {text[:_LONGEST]!r} as a time")
             first = first or (text, frame)
             if frame != first[1]:
                 return {}, (line, f"cannot compare the times {first[0]!r} and {text!r}")
