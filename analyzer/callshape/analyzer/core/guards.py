@@ -10,11 +10,16 @@ from typing import Literal, TypeGuard
 from msgspec import Struct
 
 from callshape.analyzer.core.classifiers import Classifier
-from callshape.analyzer.core.traces import Value, Values
+from callshape.analyzer.core.traces import Trace, Value, Values
 
 Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
+
+
+def values_of(trace: Trace) -> tuple[Values, ...]:
+    """The values of each event, even of a trace that has none."""
+    return trace.values or ({},) * len(trace.events)
 
 
 def value_of(values: Values, name: str) -> Value:

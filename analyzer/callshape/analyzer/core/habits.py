@@ -11,6 +11,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from callshape.analyzer.core.guards import values_of
 from callshape.analyzer.core.traces import Trace
 
 EDGE = "(start or end)"  # the neighbour of a trace's first and last events
@@ -35,8 +36,7 @@ class Habits(Struct, frozen=True):
     def steps(self, trace: Trace) -> Iterator[tuple[tuple[str, ...], str]]:
         """Each event and the end, with what came just before: ever narrower contexts."""
         event, marked = EDGE, False
-        every = trace.values or [{}] * len(trace.events)
-        for following, values in zip((*trace.events, EDGE), (*every, {}), strict=True):
+        for following, values in zip((*trace.events, EDGE), (*values_of(trace), {}), strict=True):
             sign = "+" if marked else "-"
             yield ("", sign, f"={event}", sign + event), following
             event, marked = following, self.mark in values.values()

@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
+from callshape.analyzer.core.guards import values_of
 from callshape.analyzer.core.traces import Trace, Values
 
 Change = Literal["shuffled", "swapped", "values"]
@@ -67,7 +68,7 @@ def other_theories(seed: int) -> list[Path]:
 
 
 def _steps(trace: Trace) -> Steps:
-    return list(zip(trace.events, trace.values or [{}] * len(trace.events), strict=True))
+    return list(zip(trace.events, values_of(trace), strict=True))
 
 
 def _identity(steps: Steps) -> Hashable:

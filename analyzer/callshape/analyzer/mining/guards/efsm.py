@@ -13,6 +13,7 @@ from functools import cache, partial
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.guards import values_of
 from callshape.analyzer.core.habits import EDGE
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, Trace, TraceSet
@@ -69,7 +70,7 @@ class _Alphabet:
     def _add_negatives(self, traces: TraceSet) -> None:
         """One whose values lie in no cell gets a symbol that no model has."""
         for trace in _negatives(traces):
-            values = trace.values or [{}] * len(trace.events)
+            values = values_of(trace)
             symbols: Events = tuple(
                 f"{event}\x1f{self.cells[event].find(data)}" if event in self.cells else event
                 for event, data in zip(trace.events, values, strict=True)
@@ -104,7 +105,7 @@ def _uses(traces: Sequence[Trace]) -> dict[str, list[Use]]:
     uses = defaultdict(list)
     for trace in traces:
         before, after = (EDGE, *trace.events), (*trace.events[1:], EDGE)
-        values = trace.values or [{}] * len(trace.events)
+        values = values_of(trace)
         for event, use in zip(trace.events, map(Use, before, values, after), strict=True):
             uses[event].append(use)
     return uses
