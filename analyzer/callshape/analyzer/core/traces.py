@@ -24,7 +24,7 @@ class Site(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-class Subject(Struct, frozen=True, omit_defaults=True):
+class Subject(Struct, frozen=True):
     """What a set of traces, and so a model, is about: a function, a class or a program."""
 
     name: str = "traces"

@@ -36,8 +36,9 @@ def spread(
         return
     from concurrent.futures import BrokenExecutor
 
+    batches = list(_batches(pieces, seconds))
     try:
-        for results, notices in executor.map(partial(_run, work), _batches(pieces, seconds)):
+        for results, notices in executor.map(partial(_run, work), batches):
             for notice in notices:
                 warnings.warn(notice, stacklevel=2)
             yield from results
