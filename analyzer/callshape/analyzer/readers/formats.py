@@ -11,7 +11,7 @@ _SUFFIXES = {
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
     **dict.fromkeys([".csv", ".tsv"], "table"),
 }
-_JSON = r'\{\s*["}]|\[[\s\[]*(\{\s*["}]|")|\[[-\d,\s\[\]]*\][^\S\n]*(\n|$)'
+_JSON = r'\{\s*["}]|\[[\s\[]*(\{\s*["}]|"|\[{9})|\[[-\d,\s\[\]]*\][^\S\n]*(\n|$)'
 _SPAN_KEY = r'"(resourceSpans|resource_spans|batches|traceI[dD]|span_id)"'
 _XML = r"<\?xml\b|<!--|<!DOCTYPE|<(\w+:)?log(\s+[\w.:]+=|>\s*<\w+[\s>/][\s\S]*</)"
 
