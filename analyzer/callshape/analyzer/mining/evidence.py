@@ -24,15 +24,13 @@ from callshape.analyzer.mining.significance import significant
 from callshape.analyzer.mining.steering import broken_rules
 from callshape.analyzer.mining.unfolding import Unfolding
 
-SAMPLE_EVENTS = 30_000
-
 
 def learn(
     traces: TraceSet, rules: Sequence[Rule], options: MineOptions
 ) -> tuple[Automaton, Sequence[Rule]]:
     if both := traces.negatives.keys() & traces.counts.keys():
         raise CallshapeError(f"{traces.origins[min(both)][0]} is also given as a negative trace")
-    drawn = draw(traces.counts, SAMPLE_EVENTS)
+    drawn = draw(traces.counts)
     automaton = _generalise(traces.counts, drawn)
     broken = [] if options.steering == "off" else broken_rules(automaton, rules)
     steering = broken if options.rules is not None else significant(broken, automaton, drawn)
@@ -45,8 +43,8 @@ def learn(
     return automaton, [rule for rule in rules if rule not in dropped]
 
 
-def _generalise(counts: Mapping[Events, int], drawn: Sequence[Events]) -> Automaton:
-    sample = Sample({trace: counts[trace] for trace in drawn}, SAMPLE_EVENTS)
+def _generalise(counts: Mapping[Events, int], drawn: Mapping[Events, int]) -> Automaton:
+    sample = Sample(drawn)
     prior = Prior(len({choice for choices in sample.counts for choice in choices}))
     graph = Graph(sample.out, sample.counts)
     merge_states(graph, BayesScore(graph, prior))

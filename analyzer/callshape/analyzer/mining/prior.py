@@ -12,6 +12,7 @@ MEAN_CHOICES = 2.5  # at a state, stopping included; their number is geometric
 EVENNESS = 4.0  # of the Dirichlet prior on the choice
 NEW_TARGET = 4.0  # the weight of a target that an event has not had yet
 LOOPS, NON_LOOPS = 0.2, 1.8  # the Beta prior on an event's share of self-loops
+FEWEST_SYMBOLS = 10  # a few traces show only some of the events that could have come
 LOOP = -1  # the target of a self-loop
 
 _TABLE = 1 << 16
@@ -19,7 +20,7 @@ _TABLE = 1 << 16
 
 class Prior:
     def __init__(self, symbols: int) -> None:
-        self.symbols = symbols  # events, and stopping
+        self.symbols = max(symbols, FEWEST_SYMBOLS)  # events, and stopping
 
     def spread(self, visits: int, choices: int) -> float:
         return _spread(visits, choices, self.symbols)

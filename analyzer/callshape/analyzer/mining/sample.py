@@ -1,48 +1,104 @@
 """The evidence that the default learner weighs: a bounded part of the traces, as a tree.
 
-Traces are seldom independent. A test suite runs one path thousands of times, and generated
-tests extend each other. So counts are damped: each further repeat says less.
+Counts are damped, so that each further repeat of a path says less. Where traces are copies of
+each other with a new ending, as generated tests are, a repeat says next to nothing.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from math import log1p
+from itertools import count, pairwise
+from math import log, log1p
 from zlib import crc32
 
 from callshape.analyzer.core.traces import Events
 from callshape.analyzer.mining.merging import END, Counts
-from callshape.analyzer.mining.prefix_tree import PrefixTree
+from callshape.analyzer.mining.prefix_tree import ROOT, PrefixTree
 
-DAMPING = 4.0  # about how many repeats count in full
+INDEPENDENT, COPIED = 8.0, 0.5  # about how many repeats count in full
+CONTEXT = 3  # events, in the Markov chain that says where independent traces would fork
+FORKS = 1.0
+CAUTION = 8  # repeats shared among the traces, since a few are little ground for generalising
+MOST_NODES, MOST_EVENTS = 20_000, 200_000
 
 
 class Sample:
-    def __init__(self, counts: Mapping[Events, int], longest: int) -> None:
-        """Traces are cut at `longest` events, and then do not count as having stopped."""
-        tree = PrefixTree({trace[: longest + 1]: times for trace, times in counts.items()})
+    def __init__(self, counts: Mapping[Events, int]) -> None:
+        tree = PrefixTree({trace[:MOST_NODES]: 1 for trace in counts})
         self.parent = tree.parent
         self.out: list[dict[str, int]] = [{} for _ in range(len(tree))]
         self.counts: list[Counts] = [{} for _ in range(len(tree))]
         visits = tree.visits
         for parent, event, child in tree.edges():
             self.out[parent][event] = child
-            self.counts[parent][event] = _damped(visits[child])
-        for node, times in tree.ends.items():
-            self.counts[node][END] = _damped(times)
+            self.counts[parent][event] = visits[child]
+        for node in tree.ends:
+            self.counts[node][END] = 1
+        self.independent = not self._forks_late(sum(counts.values()))
+        if self.independent:
+            looping = _looping(counts)
+            for trace, times in counts.items():
+                if repeats := times - 1 + CAUTION // len(counts):
+                    self._repeat(trace[:MOST_NODES], repeats, looping)
+        self._damp(INDEPENDENT if self.independent else COPIED)
+
+    def _forks_late(self, traces: int) -> bool:
+        """Whether traces part at prefixes that chance would hardly bring one of them to."""
+        contexts: list[Events] = [()] * len(self.out)
+        choices: dict[Events, list[str]] = defaultdict(list)
+        for node, children in enumerate(self.out):
+            choices[contexts[node]] += self.counts[node]
+            for event, child in children.items():
+                contexts[child] = (*contexts[node][1 - CONTEXT :], event)
+        tallies = {context: Counter(made) for context, made in choices.items()}
+        rarity = [-log(traces)] * len(self.out)  # minus the logarithm of the visits expected
+        for node, children in enumerate(self.out):
+            tally, total = tallies[contexts[node]], len(choices[contexts[node]])
+            for event, child in children.items():
+                rarity[child] = rarity[node] + log(total / tally[event])
+        forks = [rarity[node] for node, counts in enumerate(self.counts) if len(counts) > 1]
+        return sum(forks) > FORKS * len(forks)
+
+    def _repeat(self, trace: Events, times: int, looping: set[str]) -> None:
+        """Count a trace again, until it loops: how often a loop runs is rarely left to chance."""
+        node, seen = ROOT, set()
+        for pair in pairwise((END, *trace, END)):
+            if pair in seen and pair[1] in looping:
+                return
+            seen.add(pair)
+            self.counts[node][pair[1]] += times
+            node = self.out[node].get(pair[1], ROOT)
+
+    def _damp(self, full: float) -> None:
+        for counts in self.counts:
+            for event, times in counts.items():
+                if times > 1:
+                    counts[event] = round(full * log1p(times / full))
 
 
-def _damped(times: int) -> int:
-    return 1 if times == 1 else round(DAMPING * log1p(times / DAMPING))
+def _looping(traces: Iterable[Events]) -> set[str]:
+    """The events that some trace has many times, or that come in several different numbers."""
+    numbers = {number for trace in traces for number in Counter(trace).items()}
+    kinds = Counter(event for event, _ in numbers)
+    return {event for event, times in numbers if times >= 4 or kinds[event] >= 3}
 
 
-def draw(traces: Iterable[Events], events: int) -> list[Events]:
-    """Traces with about this many events in all, chosen by their content alone."""
-    drawn = []
-    for _, trace in sorted((_hash(trace), trace) for trace in traces):
-        drawn.append(trace)
-        if (events := events - len(trace)) <= 0:
+def draw(counts: Mapping[Events, int]) -> dict[Events, int]:
+    """As many traces as fit in the sample, chosen by content alone, with counts to scale."""
+    ranked = sorted((_lot(trace) / times, trace) for trace, times in counts.items())
+    drawn: list[Events] = []
+    nodes: dict[tuple[int, str], int] = defaultdict(count(1).__next__)
+    share, room = 1.0, MOST_EVENTS
+    for lot, trace in ranked:
+        if len(nodes) >= MOST_NODES or room <= 0:
+            share = lot
             break
-    return drawn
+        drawn.append(trace)
+        room, node = room - len(trace), ROOT
+        for event in trace[:MOST_NODES]:
+            node = nodes[node, event]
+    return {trace: max(1, round(share * counts[trace])) for trace in drawn}
 
 
-def _hash(trace: Events) -> int:
-    return crc32(" ".join(trace).encode(errors="replace"))
+def _lot(trace: Events) -> float:
+    """A number from 0 to 1. Multiplying mixes the checksum, which is linear."""
+    return crc32(" ".join(trace).encode(errors="replace")) * 0.6180339887498949 % 1
