@@ -66,6 +66,8 @@ def test_rows_are_put_in_time_order_however_times_are_spelled(spell):
 def test_a_date_and_a_time_of_day_may_have_a_column_each():
     text = "case,event,date,time\n1,b,2024-01-02,08:00\n1,a,2024-01-01,09:00\n"
     assert events(text) == [["a", "b"]]
+    assert events(text.replace("date,time", "Start Date,Start Time")) == [["a", "b"]]
+    assert events(text.replace(",0", ",2024-02-01 0")) == [["b", "a"]]
 
 
 def test_nanoseconds_count_and_ties_keep_the_order_of_the_file():
@@ -135,6 +137,8 @@ def test_what_is_doubtful_is_mentioned(text, notice):
         ("case,event\n1,a,b\n", "csv:2: the row has 3 cells"),
         ('case,event\n1,"a\n2,b\n', "csv:2: a quote"),
         ("case,event,time\n1,a,1 May 2024\n1,b,soon\n", "csv:3: cannot read 'soon'.*--time-column"),
+        ("case,event,time\n1,a,23:59\n1,b,00:01\n", "before or after.*--time-column none"),
+        ("case,event,time\n1,a,Dec 31 10:00\n1,b,Jan 1 10:00\n", "before or after"),
         ("case,event,time\n1,a,1\n1,b,\n", "csv:3: there is no time"),
         ("case,event,time\n1,a,2024-01-01T10:00Z\n1,b,2024-01-01T10:00\n", "cannot compare"),
     ],

@@ -39,7 +39,9 @@ def command(
       analyze traces orders.csv -o orders.xes
     """
     source = replace(reading, paths=paths, options=replace(reading.options, values=values))
-    pieces = (piece.encode() for piece in _written(source, form or _form_of(output)))
+    pieces = (
+        p.encode(errors="backslashreplace") for p in _written(source, form or _form_of(output))
+    )
     if output is None:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()

@@ -14,7 +14,8 @@ from callshape.analyzer.readers.tables.columns import NONE, Roles
 def read(source: Input) -> Iterator[Trace]:
     pattern = _compile(source.options.pattern or "")
     timed = "time" in pattern.groupindex and source.options.time_column != NONE
-    roles = Roles("event", "trace" if "trace" in pattern.groupindex else None, ("time",) * timed)
+    trace = "trace" if "trace" in pattern.groupindex else None
+    roles = Roles("event", trace, "time" if timed else None, "date")
     cases, matched, missed, first_missed = Cases(source, decimal_comma=False), 0, 0, 0
     for number, line in source.lines():
         line = re.sub(COLOUR_CODE, "", line) if "\x1b" in line else line

@@ -42,7 +42,7 @@ def read(source: Input) -> Iterator[Trace]:
         return
     header = _header(source)
     roles = columns.choose(source, header.names, "column", header.line)
-    for name in (roles.event, roles.trace, *roles.times):
+    for name in roles:
         if name and header.names.count(name) > 1:
             raise source.error(f"two columns have the name {name!r}", header.line)
     cases, empty = Cases(source, decimal_comma=header.delimiter == ";"), True

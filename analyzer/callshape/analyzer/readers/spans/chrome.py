@@ -60,16 +60,18 @@ def read(source: Input, records: Iterable[Record]) -> Iterator[Run]:
     tracks, processes = _tracks(source, records)
     if not tracks:
         raise source.error("there are no spans in it: no events of the phases B, X or b")
+    strays = 0
     for track in list(tracks):
         events = tracks.pop(track)
         paired, stray = _paired(event for event in events if event.ph != _COMPLETE)
         whole = sorted((_complete(e) for e in events if e.ph == _COMPLETE), key=_outer_first)
-        if stray:
-            source.notice(f"left out {counted(stray, 'end')} without a beginning in {track}")
+        strays += stray
         slices = list(heapq.merge(paired, whole, key=_outer_first))
         roots = _nested(source, slices, processes)
         complete = not stray and all(piece.end != NEVER for piece in slices)
         yield run_of(source, f"{source.name}:{clean(track)}", roots, complete)
+    if strays:
+        source.notice(f"left out {counted(strays, 'end')} without a beginning")
 
 
 def _tracks(

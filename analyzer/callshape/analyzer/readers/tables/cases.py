@@ -29,20 +29,22 @@ class Cases:
         self._times: dict[str, int] = {}  # the first line of each
 
     def add(self, line: int, roles: Roles, fields: Mapping[str, Value]) -> None:
-        if not self._cases and not roles.times:
-            self._mention_dates(marks.values(fields, (roles.trace, roles.event)))
+        if not self._cases and not roles.time:
+            self._mention_dates(marks.values(fields, roles))
         name = self._text(line, fields, roles.trace) if roles.trace else self._source.name
         if (case := self._cases.get(name)) is None:
             case = self._cases[name] = _Case(*marks.details(fields))
         if marks.EMPTY in str(fields.get(marks.MARKS)):
             return
         case.events.append(self._source.names[self._text(line, fields, roles.event)])
-        if roles.times:
-            time = " ".join([str(fields.get(key, "")) for key in roles.times]).strip()
+        if roles.time:
+            time = str(fields.get(roles.time, "")).strip()
+            if roles.date in fields and ":" in time[:3]:
+                time = f"{fields[roles.date]} {time}"
             case.times.append(time)
             self._times.setdefault(time, line)
         if self._source.options.values:
-            case.values.append(marks.values(fields, (roles.trace, roles.event, *roles.times)))
+            case.values.append(marks.values(fields, roles))
 
     def traces(self) -> Iterator[Trace]:
         cases = self._cases.values()

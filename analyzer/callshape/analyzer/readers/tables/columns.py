@@ -26,10 +26,10 @@ _RANKS = {
     "time": (
         "timetimestamp",
         "timestamp time datetime ts eventtime eventtimestamp",
-        "starttimestamp starttime start startdate",
-        "completetimestamp endtimestamp endtime end enddate",
-        "date eventdate createdat",
-        "sequence seq position",
+        "starttimestamp starttime",
+        "completetimestamp endtimestamp endtime",
+        "date eventdate startdate createdat",
+        "sequence seq",
     ),
 }
 _KNOWN = {
@@ -43,7 +43,8 @@ _KNOWN = {
 class Roles(NamedTuple):
     event: str
     trace: str | None  # without one, all events are one trace
-    times: tuple[str, ...]  # none, one, or a date and a time of day
+    time: str | None
+    date: str | None = None  # goes with a time that is only a time of day
 
 
 def choose(source: Input, names: Collection[str], noun: str, line: int) -> Roles:
@@ -54,10 +55,12 @@ def choose(source: Input, names: Collection[str], noun: str, line: int) -> Roles
         advice = "give --trace-column NAME, or `none` if all is one trace"
         raise source.error(f"no {noun} tells the trace among {_listed(names)}; {advice}", line)
     time = _one(source, [name for name in others if name != trace], "time", noun, line)
-    dates = (
-        [name for name in names if _plain(name) == "date"] if _plain(time or "") == "time" else []
-    )
-    return Roles(event, trace, (*dates[:1], time) if time else ())
+    return Roles(event, trace, time, _date_beside(time, others) if time else None)
+
+
+def _date_beside(time: str, names: Collection[str]) -> str | None:
+    wanted = re.sub("time(stamp)?$", "date", _plain(time)), "date"
+    return next((name for plain in wanted for name in names if _plain(name) == plain), None)
 
 
 def of_events(source: Input, names: Collection[str], noun: str, line: int) -> str:
@@ -102,7 +105,7 @@ def _candidates(source: Input, names: Collection[str], role: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
     """`Case ID`, `case_id` and `caseId` are one name. A unit in brackets does not count."""
-    return re.sub(r"\s+[(\[][^()\[\]]*[)\]]$|[\W_]", "", name.casefold())
+    return re.sub(r"\s[(\[][^()\[\]]*[)\]]$|[\W_]", "", name.casefold())
 
 
 def _listed(names: Collection[str]) -> str:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 from typing import get_args
 
 from callshape.analyzer.readers.options import DateOrder
@@ -25,9 +26,13 @@ _TIME_OF_DAY = re.compile(
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)[t_ -]?(\d\d)(\d\d)(\d\d)")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 _LEAP_YEAR = "2000"  # for logs that leave the year out
+_SECOND = 10**18
+_DAY = 86_400 * _SECOND
+_PERIODS = {0: _DAY, 2: 366 * _DAY}  # by the number of fields in the date
 _LONGEST = 100
 _OR_FILE_ORDER = "with --time-column none, events keep the order of the file"
 
+_Frame = tuple[int, str]  # the number of fields in the date, and the zone
 _Moments = Mapping[str, Decimal | int]
 
 
@@ -36,6 +41,7 @@ class Clock:
         """`lines` has each distinct time, with the line on which it first stands."""
         self._source, self._lines = source, lines
         self._readings: dict[str, _Moments] = {}
+        self._period = 0  # after which the times start over, if they lack a date or a year
         if "" in lines:
             raise source.error(f"there is no time; {_OR_FILE_ORDER}", lines[""])
         if (numbers := plain_numbers(lines, decimal_comma) or _padded(lines)) is not None:
@@ -55,7 +61,19 @@ class Clock:
                 choices = " or ".join(self._readings)
                 cause = f"the order of events depends on how {time!r} is read"
                 raise self._source.error(f"{cause}; give --date-order {choices}", self._lines[time])
+        if self._period:
+            self._refuse_starting_over(times)
         return orders[0]
+
+    def _refuse_starting_over(self, times: Sequence[str]) -> None:
+        """From 23:59 to 00:01 is more likely two minutes on than a row out of order."""
+        moments = next(iter(self._readings.values()))
+        for earlier, later in pairwise(times):
+            if moments[earlier] - moments[later] > 0.8 * self._period:
+                cause = (
+                    f"{later!r} may come before or after {earlier!r}, as their dates are partial"
+                )
+                raise self._source.error(f"{cause}; {_OR_FILE_ORDER}", self._lines[later])
 
     def _read_dates(self) -> None:
         wanted, failures = self._source.options.date_order, []
@@ -73,7 +91,7 @@ class Clock:
 
     def _read_as(self, order: str) -> tuple[_Moments, tuple[int, str] | None]:
         moments: dict[str, Decimal | int] = {}
-        first: tuple[str, str] | None = None
+        first: tuple[str, _Frame] | None = None
         for text, line in self._lines.items():
             try:
                 moments[text], frame = _moment(text, order)
@@ -82,6 +100,7 @@ class Clock:
             first = first or (text, frame)
             if frame != first[1]:
                 return {}, (line, f"cannot compare the times {first[0]!r} and {text!r}")
+        self._period = _PERIODS.get(first[1][0], 0) if first else 0
         return moments, None
 
 
@@ -97,7 +116,7 @@ def _padded(cells: Mapping[str, int]) -> dict[str, str] | None:
     return {c: c for c in cells} if all(re.fullmatch(r"\d+(\.\d+)?", c) for c in cells) else None
 
 
-def _moment(text: str, order: str) -> tuple[int, str]:
+def _moment(text: str, order: str) -> tuple[int, _Frame]:
     """Attoseconds, and what they count from: only times in one frame can be compared."""
     if not 0 < len(text) <= _LONGEST:
         raise ValueError
@@ -106,10 +125,10 @@ def _moment(text: str, order: str) -> tuple[int, str]:
         text = compact.expand(r"\1-\2-\3 \4:\5:\6") + text[compact.end() :]
     time = _TIME_OF_DAY.search(text)
     rest = f"{text[: time.start()]} {text[time.end() :]}".strip() if time else text
-    day, kind = _day(rest, order) if rest or not time else (0, "no date")
+    day, fields = _day(rest, order) if rest or not time else (0, 0)
     seconds, zone = _seconds(time) if time else (0, "")
     part = int((time["part"] or "" if time else "").ljust(18, "0"))
-    return (day * 86400 + seconds) * 10**18 + part, f"{kind} {zone}"
+    return day * _DAY + seconds * _SECOND + part, (fields, zone)
 
 
 def _seconds(time: re.Match[str]) -> tuple[int, str]:
@@ -124,7 +143,7 @@ def _seconds(time: re.Match[str]) -> tuple[int, str]:
 
 
 @lru_cache(maxsize=2**14)
-def _day(text: str, order: str) -> tuple[int, str]:
+def _day(text: str, order: str) -> tuple[int, int]:
     words = re.findall(r"\d+|[^\W\d]+", _WEEKDAY.sub("", text))
     months = [word for word in words if word[:3] in _MONTHS]
     numbers = [word for word in words if word not in months]
@@ -142,4 +161,4 @@ def _day(text: str, order: str) -> tuple[int, str]:
         raise ValueError
     century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
     number = _MONTHS.index(month[:3]) + 1 if months else int(month)
-    return date(century + int(year), number, int(day)).toordinal(), f"{len(words)} fields"
+    return date(century + int(year), number, int(day)).toordinal(), len(words)
