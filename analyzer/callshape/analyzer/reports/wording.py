@@ -16,6 +16,7 @@ from callshape.analyzer.core.rules import Rule
 
 COMMAND_LABELS = frozenset({"see", "accept"})  # the details that are meant to be pasted
 MOST_SURPRISES = 5
+MOST_WORDS_COMPARED = 200  # difflib takes cubic time on repeated words
 RULES_IN_A_SENTENCE = 6
 
 
@@ -67,7 +68,7 @@ def contrasted(finding: Finding) -> list[tuple[str, list[str]]]:
     texts = [(label, printable(text)) for label, text in rows(finding)]
     was, now = (next((row for row in texts if row[0] == at), None) for at in ("was", "now"))
     marked = {}
-    if was and now:
+    if was and now and (was[1] + now[1]).count(" ") <= MOST_WORDS_COMPARED:
         marked = dict(zip((was, now), _differences(was[1], now[1]), strict=True))
     return [(label, marked.get((label, text), [text])) for label, text in texts]
 

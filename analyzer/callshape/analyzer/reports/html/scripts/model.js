@@ -107,7 +107,7 @@ class ModelView {
     const steps = this.route?.steps.map((step) => edges[step.edge]).filter(Boolean) ?? [];
     const seeds = steps.length ? steps : edges.filter((edge) => edge.side).slice(0, NEIGHBOURHOOD);
     const states = this.detours.map((detour) => detour.leaves);
-    if (!seeds.length && !states.length) states.push(0);
+    if (!seeds.length && !states.length) return neighbourhood(edges, [], [0], NEIGHBOURHOOD, true);
     return neighbourhood(edges, seeds, states, Math.max(NEIGHBOURHOOD, seeds.length + 6));
   }
 

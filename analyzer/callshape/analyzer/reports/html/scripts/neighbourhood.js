@@ -2,11 +2,12 @@
 
 /**
  * Up to `budget` edges: `seeds` first, then outwards from their ends and from `nodes`.
+ * With `forwards`, it only goes the way that edges point.
  * Each node offers its busiest edges, a few at a time, so that one hub cannot take all the room.
  */
-function neighbourhood(edges, seeds, nodes, budget) {
+function neighbourhood(edges, seeds, nodes, budget, forwards) {
   const busiest = edges.toSorted((a, b) => (a.count ?? 0) - (b.count ?? 0));
-  const waiting = grouped(busiest, (edge) => new Set([edge.source, edge.target]));
+  const waiting = grouped(busiest, (edge) => (forwards ? [edge.source] : endsOf([edge])));
   const chosen = new Set(seeds.slice(0, budget));
   const queue = [...new Set([...nodes, ...endsOf(chosen)])];
   const seen = new Set(queue);
@@ -29,6 +30,6 @@ const endsOf = (edges) => new Set([...edges].flatMap((edge) => [edge.source, edg
 function hiddenAt(edges, shown) {
   const visible = new Set(shown);
   const hidden = edges.filter((edge) => !visible.has(edge));
-  const groups = grouped(hidden, (edge) => new Set([edge.source, edge.target]));
+  const groups = grouped(hidden, (edge) => endsOf([edge]));
   return (node) => groups.get(node)?.length ?? 0;
 }

@@ -1,8 +1,8 @@
 // Pan and zoom, by mouse, touch and keyboard.
 
 const MARGIN = 18;
-const LARGEST_FIT = 1.25;
-const SMALLEST_LEGIBLE = 0.7;
+const LARGEST_FIT = 1.1;
+const SMALLEST_LEGIBLE = 0.75;
 const DRAG_THRESHOLD = 4;
 
 class Viewport {
