@@ -8,6 +8,8 @@ The first three steps cost the most, and see a bounded sample. See docs/default-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.rules import Rule
@@ -26,21 +28,35 @@ from callshape.analyzer.mining.unfolding import Unfolding
 
 
 def learn(
-    traces: TraceSet, rules: Sequence[Rule], options: MineOptions
+    traces: TraceSet,
+    rules: Sequence[Rule],
+    options: MineOptions,
+    event_of: Mapping[str, str] | None = None,
 ) -> tuple[Automaton, Sequence[Rule]]:
+    """Traces may be spelled in finer symbols; `event_of` gives the events that rules speak of."""
     if both := traces.negatives.keys() & traces.counts.keys():
         raise CallshapeError(f"{traces.origins[min(both)][0]} is also given as a negative trace")
     drawn = draw(traces.counts)
     automaton = _generalise(traces.counts, drawn)
-    broken = [] if options.steering == "off" else broken_rules(automaton, rules)
-    steering = broken if options.rules is not None else significant(broken, automaton, drawn)
+    steering = broken = [] if options.steering == "off" else _broken(automaton, rules, event_of)
+    if broken and options.rules is None:
+        steering = significant(broken, automaton, drawn, event_of or {})
     negatives = list(filter(automaton.accepts, traces.negatives))
     if steering or negatives:
-        monitor = MONITORS.get(options.steering, MONITORS["exact"])(steering)
+        monitor = MONITORS.get(options.steering, MONITORS["exact"])(steering, event_of)
         automaton = separate(automaton, traces.counts, monitor, negatives)
-        broken = broken_rules(automaton, broken)
+        broken = _broken(automaton, broken, event_of)
     dropped = set(broken).difference(steering)
     return automaton, [rule for rule in rules if rule not in dropped]
+
+
+def _broken(
+    automaton: Automaton, rules: Sequence[Rule], event_of: Mapping[str, str] | None
+) -> list[Rule]:
+    if event_of:
+        renamed = (replace(t, event=event_of.get(t.event, t.event)) for t in automaton.transitions)
+        automaton = Automaton(tuple(renamed), automaton.accepting)
+    return broken_rules(automaton, rules) if rules else []
 
 
 def _generalise(counts: Mapping[Events, int], drawn: Mapping[Events, int]) -> Automaton:

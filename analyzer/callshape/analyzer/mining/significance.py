@@ -2,11 +2,12 @@
 
 A rule is significant if random walks on an automaton break it so often that the traces could
 hardly all have kept it by chance, had they come from that automaton (Fisher's exact test).
+The level is such that, of all rules of length 2 over the events, one may pass by chance.
 """
 
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate
 from math import lgamma, log
 from random import Random
@@ -17,29 +18,35 @@ from callshape.analyzer.core.traces import Events
 
 WALKS = 8  # for each trace
 WALKED_EVENTS = 30_000
-LEVEL = 1.0  # how many of all conceivable rules may pass by chance
 
 
 def significant(
-    rules: Sequence[Rule], automaton: Automaton, traces: Collection[Events]
+    rules: Sequence[Rule],
+    automaton: Automaton,
+    traces: Collection[Events],
+    event_of: Mapping[str, str],
 ) -> list[Rule]:
     """Those of the rules that pass. The traces must keep them all."""
-    needed = log(2 * len(automaton.events) ** 2 / LEVEL)
-    kept = Counter(event for trace in traces for event in set(trace))
-    rules = [r for r in rules if _surprise(kept[r.pre[-1]], *[WALKS * len(traces)] * 2) > needed]
-    if not rules:
+    needed, wanted = log(2 * len(automaton.events) ** 2), WALKS * len(traces)
+    kept = Counter(e for trace in traces for e in {event_of.get(s, s) for s in set(trace)})
+    if not (rules := [r for r in rules if _surprise(kept[_trigger(r)], wanted, wanted) > needed]):
         return []
     walks: dict[str, list[Events]] = defaultdict(list)
-    for walk in _walks(automaton, WALKS * len(traces)):
+    for symbols in _walks(automaton, wanted):
+        walk = tuple(map(event_of.get, symbols, symbols))
         for event in set(walk):
             walks[event].append(walk)
 
     def passes(rule: Rule) -> bool:
-        trigger = rule.pre[-1] if rule.kind == "future" else rule.pre[0]
-        broken = sum(rule.broken_at(walk) is not None for walk in walks[trigger])
-        return _surprise(kept[trigger], len(walks[trigger]), broken) > needed
+        tested = walks[_trigger(rule)]
+        broken = sum(rule.broken_at(walk) is not None for walk in tested)
+        return _surprise(kept[_trigger(rule)], len(tested), broken) > needed
 
     return list(filter(passes, rules))
+
+
+def _trigger(rule: Rule) -> str:
+    return rule.pre[-1 if rule.kind == "future" else 0]
 
 
 def _surprise(traces: int, walks: int, broken: int) -> float:
