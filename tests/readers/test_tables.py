@@ -133,6 +133,7 @@ def test_what_is_doubtful_is_mentioned(text, notice):
         ("1,a\n2,b\n", "--event-column"),
         ("case,event,event\n1,a,b\n", "two columns"),
         ("case,event\n", "no rows"),
+        ("case,event\n1,a\nTotal,1\n", "csv:3: the last row seems to hold totals"),
         ("case,event\n1,a\n,b\n", "csv:3: 'case' is empty"),
         ("case,event\n1,a,b\n", "csv:2: the row has 3 cells"),
         ('case,event\n1,"a\n2,b\n', "csv:2: a quote"),
@@ -146,3 +147,16 @@ def test_what_is_doubtful_is_mentioned(text, notice):
 def test_an_ambiguous_or_damaged_table_is_refused_with_its_cause(text, cause):
     with pytest.raises(CallshapeError, match=cause):
         read(text, "t.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "order,what,when\n1,a,2024-01-01\n",
+        "Title\n\nid;event\n1;a\n",
+        "1\ta\t2024-01-01\n2\tb\t2024-01-02\n",
+    ],
+)
+def test_a_table_with_unknown_columns_is_not_taken_for_text(text):
+    with pytest.raises(CallshapeError, match=r"-column NAME.*--input-format text"):
+        read(text)

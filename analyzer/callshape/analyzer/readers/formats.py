@@ -11,9 +11,9 @@ _SUFFIXES = {
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
     **dict.fromkeys([".csv", ".tsv"], "table"),
 }
-_JSON = r'\{\s*["}]|\[[\s\[]*(\{\s*["}]|"|\[{9})|\[[-\d,\s\[\]]*\][^\S\n]*(\n|$)'
+_JSON = r'\{\s*["}]|\[[\s\[\],]*(\{\s*["}]|"|\[{9})|\[[-\d,\s\[\]]*\][^\S\n]*(\n|$)'
 _SPAN_KEY = r'"(resourceSpans|resource_spans|batches|traceI[dD]|span_id)"'
-_XML = r"<\?xml\b|<!--|<!DOCTYPE|<(\w+:)?log(\s+[\w.:]+=|>\s*<\w+[\s>/][\s\S]*</)"
+_XML = r"<\?xml\b|<!--|<!DOCTYPE|<(\w+:)?log(\s*/>|\s+[\w.:]+=|>\s*<\w+[\s>/][\s\S]*</)"
 
 # How the Python SDK's console exporter begins a span, maybe amid the program's own output.
 CONSOLE_SPAN = r'\{\s*"name": ".{0,4096}?",\s*"context": \{\s*"trace_id"'

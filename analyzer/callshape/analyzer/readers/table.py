@@ -12,8 +12,10 @@ from callshape.analyzer.readers.cleaning import clean
 from callshape.analyzer.readers.streams import Input
 from callshape.analyzer.readers.tables import columns
 from callshape.analyzer.readers.tables.cases import Cases
+from callshape.analyzer.readers.tables.times import looks_like_date
 
 _DELIMITERS = ",;\t|"
+_TOTALS = ("total", "totals", "grand total", "sum")
 _TITLE_LINES = 30  # how far down the header may stand
 
 
@@ -27,14 +29,19 @@ class _Header(NamedTuple):
 def recognises(source: Input) -> bool:
     """Whether there is a header, and not just text whose events hold commas."""
     header = _header(source)
-    rows = [_cells(line, header.delimiter) for line in source.first_lines[: 2 * _TITLE_LINES]]
-    even = len(rows) > 1 and all(len(row) == len(header.names) > 1 for row in rows)
-    if not header.roles or not (even or {"trace", "event"} <= header.roles):
+    lines = source.head.split("\n")[header.line : header.line + _TITLE_LINES]
+    rows = [row for line in lines if any(row := _cells(line, header.delimiter))]
+    # In text with tabs, events that are called `run` or `task` come again. Columns' names do not.
+    again = {
+        cell for row in rows if row != header.names for cell in row if header.delimiter == "\t"
+    }
+    roles = columns.roles_named(source, set(header.names) - again)
+    if rows and rows.count(header.names) == len(rows):
         return False
-    # Events that happen to be called `run` and `task` come again. The names of columns do not.
-    others = {cell for row in rows if row != header.names for cell in row}
-    repeated = rows.count(header.names) == len(rows) > 1
-    return not repeated and bool(columns.roles_named(source, set(header.names) - others))
+    if {"trace", "event"} <= roles:
+        return True
+    even = bool(rows) and all(len(row) == len(header.names) > 1 for row in rows)
+    return even and (bool(roles) or any(map(looks_like_date, rows[0])))
 
 
 def read(source: Input) -> Iterator[Trace]:
@@ -45,12 +52,14 @@ def read(source: Input) -> Iterator[Trace]:
     for name in roles:
         if name and header.names.count(name) > 1:
             raise source.error(f"two columns have the name {name!r}", header.line)
-    cases, empty = Cases(source, decimal_comma=header.delimiter == ";"), True
+    cases, last = Cases(source, decimal_comma=header.delimiter == ";"), None
     for line, cells in _rows(source, header):
         cases.add(line, roles, dict(zip(header.names, cells, strict=False)))
-        empty = False
-    if empty:
+        last = line, cells[0]
+    if last is None:
         raise source.error("the table has no rows below its header")
+    if last[1].lower().rstrip(":") in _TOTALS and header.names[0] != roles.event:
+        raise source.error("the last row seems to hold totals, not an event; remove it", last[0])
     yield from cases.traces()
 
 

@@ -39,7 +39,7 @@ class Cases:
         case.events.append(self._source.names[self._text(line, fields, roles.event)])
         if roles.time:
             time = str(fields.get(roles.time, "")).strip()
-            if roles.date in fields and ":" in time[:3]:
+            if roles.date and roles.date in fields and ":" in time[:3]:
                 time = f"{fields[roles.date]} {time}"
             case.times.append(time)
             self._times.setdefault(time, line)
