@@ -20,7 +20,7 @@ Branches = dict[Next, Guard | None]  # when each may follow one event
 def explain(model: Model, trace: Trace) -> Finding | None:
     """The finding for a trace whose events fit the model while its values do not."""
     automaton, events, values = model.automaton, trace.events, trace.values
-    if values is None or not automaton.guarded or not automaton.accepts(events):
+    if values is None or not automaton.guarded or model.habits or not automaton.accepts(events):
         return None
     reached = _replay(automaton, events, values)
     if not reached[-1].isdisjoint(automaton.accepting):
@@ -118,11 +118,14 @@ def _conditions(guard: Guard | None) -> list[Condition]:
     return [condition for case in guard.cases for condition in case] if guard else []
 
 
+def _names(guard: Guard) -> Iterable[str]:
+    return dict.fromkeys(name for condition in _conditions(guard) for name in condition.names)
+
+
 def _shown(values: Values, guard: Guard) -> str:
-    names = dict.fromkeys(name for condition in _conditions(guard) for name in condition.names)
     return " and ".join(
         f"no {name}" if value_of(values, name) is None else f"{name} {literal(values[name])}"
-        for name in names
+        for name in _names(guard)
     )
 
 

@@ -1,11 +1,11 @@
-"""Judges a trace by the habits of a corpus in which failing to fit the automaton is normal."""
+"""Judges a proof by the habits of a theory in which failing to fit the automaton is normal."""
 
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.habits import Habits, words_of
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import Trace
 
-FIRM_SUPPORT = 50  # a rule that held so often is binding even in a varied corpus
+FIRM_SUPPORT = 50  # a rule that held so often is binding even in a varied theory
 LISTED = 8
 
 
@@ -31,19 +31,17 @@ def explain(model: Model, habits: Habits, trace: Trace) -> Finding | None:
     if not model.automaton.accepts(events, trace.values):
         for rule in model.rules:
             if rule.support >= FIRM_SUPPORT and (at := rule.broken_at(events)) is not None:
-                return finding(f"a trace breaks the rule that {rule.sentence(model.label)}", at)
+                return finding(f"a proof breaks the rule that {rule.sentence(model.label)}", at)
         if habits.disorder(trace) > habits.most_disorder:
             disorders = habits.disorders(trace)
             at = disorders.index(max(disorders))
             return finding(
-                f"a trace has an unusual order, most of all {_place(model, trace, at)}", at
+                f"a proof has an unusual order, most of all {_place(model, trace, at)}", at
             )
     new = sorted(words_of(trace) - habits.words.keys())
     if new and habits.strangeness(trace) > habits.most_strangeness:
         listed = ", ".join(new[:LISTED] + ["..."] * (len(new) > LISTED))
-        return finding(
-            "a trace has mostly rare or unknown events and values", None, ("new", listed)
-        )
+        return finding("a proof has mostly rare or unknown steps and names", None, ("new", listed))
     return None
 
 

@@ -126,13 +126,15 @@ def _cross_validate(
     source = replace(source, options=replace(source.options, values=options.learner == "efsm"))
     traces = _read(source, source.paths)
     traces += [replace(trace, positive=False) for trace in _read(source, negatives)]
-    if not (changes or foreign) and all(trace.positive for trace in traces):
-        changes = ["shuffled"] if proofs else get_args(Change)
-        foreign = other_theories(seed) if proofs else []
+    given = not all(trace.positive for trace in traces)
+    if proofs and not (changes or given):
+        changes, foreign = ["shuffled"], foreign or other_theories(seed)
+    elif not (changes or given or foreign):
+        changes = get_args(Change)
     folds = make_folds(traces, count, changes, _read(source, foreign), seed)
-    results: dict[str, Validation] = {options.learner: validate(folds, options)}
+    results = dict(zip((options.learner, "exact fit"), validate(folds, options), strict=True))
     if options.learner == "efsm":
-        results["without guards"] = validate(map(without_values, folds), options)
+        results["without guards"], _ = validate(map(without_values, folds), options)
     return results
 
 

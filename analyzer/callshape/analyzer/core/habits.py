@@ -1,7 +1,7 @@
-"""The habits of a corpus whose traces are too varied for a new one to fit its automaton.
+"""The habits of a theory whose proofs are too varied for a new one to fit their automaton.
 
-Proofs are such traces. They still share an order of steps and a vocabulary, and each of the two
-gives a score that grows as a trace gets less like them.
+They still share an order of steps and a vocabulary. Each of the two gives a score that grows as
+a proof gets less like them.
 """
 
 import re
@@ -28,18 +28,17 @@ def words_of(trace: Trace) -> set[str]:
 
 class Habits(Struct, frozen=True):
     following: dict[str, dict[str, int]]  # for each context, how often each event came next
-    mark: str | None  # the most common string value, such as the `;` of proofs
     words: dict[str, int]  # how many traces have each
     most_disorder: float = 0.0
     most_strangeness: float = 0.0
 
     def steps(self, trace: Trace) -> Iterator[tuple[tuple[str, ...], str]]:
         """Each event and the end, with what came just before: ever narrower contexts."""
-        event, marked = EDGE, False
+        event, chained = EDGE, False
         for following, values in zip((*trace.events, EDGE), (*values_of(trace), {}), strict=True):
-            sign = "+" if marked else "-"
+            sign = "+" if chained else "-"
             yield ("", sign, f"={event}", sign + event), following
-            event, marked = following, self.mark in values.values()
+            event, chained = following, ";" in values.values()
 
     def disorders(self, trace: Trace) -> list[float]:
         """For each step, how much less likely its context makes it, in nats (Witten-Bell)."""

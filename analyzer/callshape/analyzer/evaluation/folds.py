@@ -1,9 +1,6 @@
-"""k-fold cross-validation (Gransden, Walkinshaw and Raman, section 4.1).
+"""k-fold cross-validation (Gransden, Walkinshaw and Raman, section 4.1)."""
 
-A trace counts as accepted when `check` does not flag it.
-"""
-
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from random import Random
 
@@ -30,8 +27,8 @@ class Share(Struct, frozen=True):
     total: int
 
     @property
-    def value(self) -> float | None:
-        return self.right / self.total if self.total else None
+    def value(self) -> float:
+        return self.right / self.total
 
 
 class Validation(Struct, frozen=True):
@@ -42,6 +39,10 @@ class Validation(Struct, frozen=True):
     def specificity(self) -> Share:
         shares = self.specificities.values()
         return Share(sum(share.right for share in shares), sum(share.total for share in shares))
+
+    @property
+    def mean(self) -> float:
+        return (self.sensitivity.value + self.specificity.value) / 2
 
 
 def make_folds(
@@ -70,24 +71,31 @@ def make_folds(
         kinds |= {change: list(negatives.changed(held_out, change)) for change in changes}
         training = [trace for place, trace in enumerate(real) if place % count != index]
         folds.append(Fold(training, held_out, kinds))
+    if not any(traces for fold in folds for traces in fold.negatives.values()):
+        raise CallshapeError("no negative traces that differ from real ones; give --negatives")
     return folds
 
 
-def validate(folds: Iterable[Fold], options: MineOptions) -> Validation:
-    flagged, tried = Counter[str | None](), Counter[str | None]()
+def validate(folds: Iterable[Fold], options: MineOptions) -> tuple[Validation, Validation]:
+    """How well `check` does, and how well it would if it flagged all that does not fit exactly."""
+    tried, flagged, misfits = (Counter[str | None]() for _ in range(3))
     for fold in folds:
-        models = {s.subject.name: mining.mine(s, options) for s in group(fold.training)}
+        models = mining.mine_each(group(fold.training), options)
+        automata = {model.name: model.automaton for model in models}
         for kind, traces in [(None, fold.held_out), *fold.negatives.items()]:
-            by_model = defaultdict(list)
-            for trace in traces:
-                by_model[trace.subject.name].append(replace(trace, positive=True))
-            for name in by_model.keys() & models.keys():
-                verdicts = check([models[name]], by_model[name]).verdicts or ()
-                flagged[kind] += sum(verdict.flagged for verdict in verdicts)
-            tried[kind] += len(traces)  # `check` lets a trace pass that has no model
+            tried[kind] += len(traces)  # one that has no model passes, as it does in `check`
+            modelled = [trace for trace in traces if trace.subject.name in automata]
+            flagged[kind] += sum(v.flagged for v in check(models, modelled).verdicts or ())
+            misfits[kind] += sum(
+                not automata[t.subject.name].accepts(t.events, t.values) for t in modelled
+            )
+    return _validation(tried, flagged), _validation(tried, misfits)
+
+
+def _validation(tried: Counter[str | None], refused: Counter[str | None]) -> Validation:
     return Validation(
-        Share(tried[None] - flagged[None], tried[None]),
-        {kind: Share(flagged[kind], total) for kind, total in tried.items() if kind and total},
+        Share(tried[None] - refused[None], tried[None]),
+        {kind: Share(refused[kind], total) for kind, total in tried.items() if kind and total},
     )
 
 

@@ -47,7 +47,7 @@ def validations(results: Mapping[str, Validation], folds: int, json: bool) -> st
             row(f"  {kind}", [r.specificities[kind] for r in each])
             for kind in each[0].specificities
         ),
-        ["mean of the two", "", *(_figure(_mean(result)) for result in each)],
+        ["mean of the two", "", *(_figure(result.mean) for result in each)],
     ]
     return _text(list(_columns(rows)))
 
@@ -81,7 +81,7 @@ def _described(result: Validation) -> dict[str, Any]:
         "traces": result.sensitivity.total,
         "sensitivity": result.sensitivity.value,
         "specificity": result.specificity.value,
-        "mean": _mean(result),
+        "mean": result.mean,
         "negatives": {
             kind: {"traces": share.total, "specificity": share.value}
             for kind, share in result.specificities.items()
@@ -89,13 +89,8 @@ def _described(result: Validation) -> dict[str, Any]:
     }
 
 
-def _mean(result: Validation) -> float | None:
-    sensitivity, specificity = result.sensitivity.value, result.specificity.value
-    return None if sensitivity is None or specificity is None else (sensitivity + specificity) / 2
-
-
-def _figure(number: float | None) -> str:
-    return "-" if number is None else f"{number:.3f}"
+def _figure(number: float) -> str:
+    return f"{number:.3f}"
 
 
 def _columns(rows: Sequence[Sequence[str]], names: int = 1) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Learns the habits of a varied corpus, and how far its own traces stray from them."""
+"""Learns the habits of a varied theory, and how far its own proofs stray from them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -16,14 +16,12 @@ USUAL = 0.925  # the share of held-out traces that each score lets pass
 
 
 def learn_habits(traces: TraceSet, automaton: Automaton) -> Habits | None:
-    """None where new traces can be expected to fit the automaton, or have no string values."""
-    corpus = [trace for trace in traces.valued if trace.positive]
+    """None if new proofs can be expected to fit, and for programs, where a misfit is news."""
+    corpus = [trace for trace in traces.valued if trace.positive and _is_proof(trace)]
     taken_once = sum(transition.count == 1 for transition in automaton.transitions)
     if len(corpus) < FEWEST_TRACES or taken_once < MISFITS * traces.total:  # Good-Turing
         return None
     corpus.sort(key=lambda trace: (trace.events, repr(trace.values)))
-    if (habits := _count(corpus)).mark is None:
-        return None
     disorder, strangeness = list[float](), list[float]()
     for fold in range(FOLDS):
         others = _count([trace for index, trace in enumerate(corpus) if index % FOLDS != fold])
@@ -31,15 +29,19 @@ def learn_habits(traces: TraceSet, automaton: Automaton) -> Habits | None:
         strangeness += map(others.strangeness, corpus[fold::FOLDS])
     rank = int(USUAL * len(corpus))
     return replace(
-        habits, most_disorder=sorted(disorder)[rank], most_strangeness=sorted(strangeness)[rank]
+        _count(corpus),
+        most_disorder=sorted(disorder)[rank],
+        most_strangeness=sorted(strangeness)[rank],
     )
 
 
+def _is_proof(trace: Trace) -> bool:
+    return any(site and site.file.endswith(".v") for site in (trace.sites or ())[:1])
+
+
 def _count(corpus: Sequence[Trace]) -> Habits:
-    values = (v for trace in corpus for values in trace.values or () for v in values.values())
-    strings = Counter(value for value in values if isinstance(value, str))
     words = Counter(word for trace in corpus for word in sorted(words_of(trace)))
-    habits = Habits({}, max(strings, key=strings.__getitem__, default=None), dict(words))
+    habits = Habits({}, dict(words))
     following: dict[str, Counter[str]] = defaultdict(Counter)
     for trace in corpus:
         for contexts, event in habits.steps(trace):
