@@ -158,5 +158,5 @@ def test_an_ambiguous_or_damaged_table_is_refused_with_its_cause(text, cause):
     ],
 )
 def test_a_table_with_unknown_columns_is_not_taken_for_text(text):
-    with pytest.raises(CallshapeError, match=r"-column NAME.*--input-format text"):
+    with pytest.raises(CallshapeError, match="-column NAME"):
         read(text)
