@@ -1,0 +1,68 @@
+"""Sets the anomaly threshold, and finds the counting rules, from the training traces alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from heapq import nlargest
+from random import Random
+
+from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.tolerance import Odds, Tolerance
+from callshape.analyzer.core.traces import Events, TraceSet
+
+FEWEST_TRACES = 100
+WITNESSES = 50  # distinct traces that must have an event, for a rule on its count
+FALSE_ALARMS, FEWEST_ALARMS = 0.0005, 3  # the training traces at or above the threshold
+NEW_MIXES, MOST_MIXES = 0.01, 1_000
+
+
+def calibrate(traces: TraceSet, automaton: Automaton) -> Tolerance | None:
+    if traces.total < FEWEST_TRACES:
+        return None
+    # Negative traces show that near misses matter.
+    harmless = 0.0 if traces.negatives else _threshold(traces, automaton)
+    fixed, equal = _counting_rules(traces.counts)
+    tolerance = Tolerance(harmless, fixed, equal, _mixes(traces) if harmless else ())
+    return None if tolerance == Tolerance() else tolerance
+
+
+def _threshold(traces: TraceSet, automaton: Automaton) -> float:
+    """How surprising the training traces would have been, each without itself."""
+    alarms = max(FEWEST_ALARMS, round(FALSE_ALARMS * traces.total))
+    if 1 not in [*(t.count for t in automaton.transitions), *automaton.accepting.values()]:
+        return 0.0
+    odds = Odds(automaton, held_out=True)
+    lone = (trace for trace, times in traces.counts.items() if times == 1)
+    highest = nlargest(alarms, (max(odds(trace).departures, default=0.0) for trace in lone))
+    return highest[-1] if len(highest) == alarms else 0.0
+
+
+def _counting_rules(traces: Collection[Events]) -> tuple[dict[str, int], tuple[Events, ...]]:
+    numbers: set[tuple[str, int]] = set()
+    witnesses: dict[str, int] = defaultdict(int)
+    # Events get the same sum of random weights if every trace has them equally often.
+    fingerprint: dict[str, int] = defaultdict(int)
+    random = Random(0)
+    for trace in traces if len(traces) >= WITNESSES else ():
+        bag, weight = Counter(trace).items(), random.getrandbits(48)
+        numbers.update(bag)
+        for event, times in bag:
+            witnesses[event] += 1
+            fingerprint[event] += times * weight
+    kinds = Counter(event for event, _ in numbers)
+    fixed = {e: n for e, n in sorted(numbers) if kinds[e] == 1 and witnesses[e] >= WITNESSES}
+    groups = defaultdict(list)
+    for event in sorted(witnesses):
+        if witnesses[event] >= WITNESSES:
+            groups[fingerprint[event]].append(event)
+    return fixed, tuple(tuple(group) for group in groups.values() if len(group) > 1)
+
+
+def _mixes(traces: TraceSet) -> tuple[Events, ...]:
+    mixes = Counter[frozenset[str]]()
+    for trace, times in traces.counts.items():
+        mixes[frozenset(trace)] += times
+        if len(mixes) > MOST_MIXES:
+            return ()
+    if [*mixes.values()].count(1) > NEW_MIXES * traces.total:
+        return ()
+    return tuple(sorted(tuple(sorted(mix)) for mix in mixes))
