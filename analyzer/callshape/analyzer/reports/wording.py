@@ -16,6 +16,7 @@ from callshape.analyzer.core.rules import Rule
 
 COMMAND_LABELS = frozenset({"see", "accept"})  # the details that are meant to be pasted
 MOST_SURPRISES = 5
+SHORT_ID = 20  # of longer ids, one is enough
 MOST_WORDS_COMPARED = 200  # difflib takes cubic time on repeated words
 RULES_IN_A_SENTENCE = 6
 
@@ -46,10 +47,10 @@ def place(finding: Finding) -> str:
 
 
 def extent(finding: Finding) -> str:
-    """`in 77 tests`."""
+    """`in 77 tests`. Only a finding of a test run says which test to see, and counts tests."""
     if not finding.count:
         return ""
-    tests = finding.traces and all(".py::" in trace for trace in finding.traces)
+    tests = "see" in dict(finding.details)
     return f"in {counted(finding.count, 'test' if tests else 'trace')}"
 
 
@@ -57,7 +58,7 @@ def rows(finding: Finding) -> list[tuple[str, str]]:
     """The details, with where to look if they do not say so themselves."""
     details = list(finding.details)
     if finding.traces and not any(t in text for t in finding.traces for _, text in details):
-        named = finding.traces[:3]
+        named = finding.traces[: 3 if len(finding.traces[0]) <= SHORT_ID else 1]
         more = f" and {finding.count - len(named):,} more" if finding.count > len(named) else ""
         details.append(("in", ", ".join(named) + more))
     return details

@@ -19,7 +19,7 @@ from callshape.analyzer.reports.html.content import content_of
 
 # They share one scope, and each uses only those before it.
 SCRIPTS = "dom layout viewport drawing neighbourhood picture map inspector model page"
-STYLES = "theme page picture"
+STYLES = "theme page findings stage picture narrow"
 
 
 def render(report: Report) -> str:

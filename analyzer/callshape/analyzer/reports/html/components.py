@@ -9,7 +9,10 @@ from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import shorten
 from callshape.analyzer.reports.wording import printable
 
-CONTAINERS = frozenset({"list", "dict", "set", "deque", "bytearray", "OrderedDict", "defaultdict"})
+CONTAINERS = frozenset(
+    {"list", "dict", "set", "deque", "bytearray", "array", "OrderedDict", "Counter"}
+    | {"MutableMapping", "MutableSequence", "MutableSet", "heapq", "bisect"}
+)
 
 
 class Component(Struct):
@@ -50,5 +53,5 @@ def component_map(models: Sequence[Model]) -> ComponentMap:
 
 def _outside(event: str) -> str:
     """`os` for `os.fsync`. Containers are left out, as nearly everything changes one."""
-    owner = event.rpartition(".")[0]
-    return "" if owner.rpartition(".")[2] in CONTAINERS else owner
+    owner = event if event == "callback" else event.rpartition(".")[0]
+    return "" if owner in CONTAINERS else owner

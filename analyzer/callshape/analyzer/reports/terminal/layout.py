@@ -97,7 +97,7 @@ class _Page:
             lead = _text(f"  {label:{widths[command]}}  ", "dim")
             body = _by_turns(parts, "cyan" if command else "", "bold underline")
             aside = wording.extent(finding) if index == 0 and not named_below else ""
-            yield from self.row(lead, body, aside, fold=not command)
+            yield from self.row(lead, body, aside, fold=not command and label != "in")
 
     def models(self, models: Sequence[Model], title: str) -> Iterator[Lines]:
         yield self.line(title, "bold")

@@ -28,8 +28,7 @@ const classes = (...names) => names.filter(Boolean).join(" ");
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-const modelLink = (number) =>
-  html("a", { href: `#model-${number}` }, report.models[number].title);
+const modelLink = (number) => html("a", { href: `#model-${number}` }, report.models[number].title);
 
 function toggle(label, checked, change) {
   const onchange = (event) => change(event.target.checked);

@@ -2,7 +2,7 @@
 //
 // A scene has nodes {id, shape, text, style, title, action} and edges {source, target, text,
 // style, count, title, action}. Edges with the same ends and `bundle` share one wire, whose label
-// has a line for each.
+// has a line for each. It opens `whole`, or if it is large, on the node or edge marked `anchor`.
 
 const LINE = 19;
 const MOST_CHARACTERS = 48;
@@ -41,7 +41,10 @@ function question(scene, wires, room) {
   const numbers = new Map(scene.nodes.map((node, number) => [node.id, number]));
   return {
     room,
-    nodes: scene.nodes.map((n) => ({ shape: n.shape === "box" ? "box" : "circle", size: sizeOf(n) })),
+    nodes: scene.nodes.map((n) => ({
+      shape: n.shape === "box" ? "box" : "circle",
+      size: sizeOf(n),
+    })),
     wires: wires.map(({ edges, size, use }) => ({
       source: numbers.get(edges[0].source),
       target: numbers.get(edges[0].target),
@@ -103,7 +106,13 @@ function drawLabel(edge, line, { lines, size }, [x, y]) {
 function draw(sheet, scene, wires, layout) {
   const drawn = [];
   const paths = wires.map((wire, number) => drawWire(wire, layout.wires[number]));
-  let anchor = layout.nodes[Math.max(0, scene.nodes.findIndex((node) => node.anchor))];
+  let anchor =
+    layout.nodes[
+      Math.max(
+        0,
+        scene.nodes.findIndex((node) => node.anchor),
+      )
+    ];
   wires.forEach((wire, number) => {
     const { label: at } = layout.wires[number];
     wire.lines.forEach((edge, line) => {
@@ -112,6 +121,18 @@ function draw(sheet, scene, wires, layout) {
     });
   });
   const nodes = scene.nodes.map((node, number) => drawNode(node, layout.nodes[number]));
-  put(sheet, paths, drawn.map(({ label }) => label), nodes);
+  scene.nodes.forEach(({ id }, number) => {
+    const touches = ({ edges: [edge] }) => edge.source === id || edge.target === id;
+    nodes[number].onpointerenter = nodes[number].onpointerleave = ({ type }) =>
+      wires.forEach((wire, n) =>
+        paths[n].classList.toggle("near", type === "pointerenter" && touches(wire)),
+      );
+  });
+  put(
+    sheet,
+    paths,
+    drawn.map(({ label }) => label),
+    nodes,
+  );
   return { drawn, anchor };
 }

@@ -18,7 +18,14 @@ function showHint(number) {
 function inspect(edge) {
   const code = (text) => html("code", {}, text);
   const row = (name, values) =>
-    values.length > 0 && [html("dt", {}, name), html("dd", {}, values.map((v) => html("div", {}, v)))];
+    values.length > 0 && [
+      html("dt", {}, name),
+      html(
+        "dd",
+        {},
+        values.map((v) => html("div", {}, v)),
+      ),
+    ];
   const rows = [
     row("event", [edge.callee === undefined ? code(edge.label) : modelLink(edge.callee)]),
     row("change", edge.side ? [CHANGES[edge.side]] : []),
@@ -35,7 +42,9 @@ function showPath(route, graph) {
   const step = ({ label, edge, departs, gap }) => {
     const known = graph.edges[edge];
     const style = classes(departs && "departs", gap && "gap", !known && "off", known?.side);
-    const chip = known ? html("button", { onclick: () => inspect(known) }, label) : html("span", {}, label);
+    const chip = known
+      ? html("button", { onclick: () => inspect(known) }, label)
+      : html("span", {}, label);
     return html("li", { class: style, "aria-current": departs && "step" }, chip);
   };
   put($("path"), route?.steps.map(step));

@@ -1,11 +1,12 @@
 // The map of components: who calls whom.
 
-const MOST_LINKS = 70;
-const MOST_SMALL_LINKS = 7;
+const MOST_LINKS = 40;
+const MOST_SMALL_LINKS = 5;
 const { components, edges: links } = report.map;
 const homes = new Map(components.flatMap((c, number) => c.models.map((model) => [model, number])));
 
 const byUse = (edges) => edges.toSorted((a, b) => b.count - a.count);
+const byText = (a, b) => a.textContent.localeCompare(b.textContent);
 const linksAt = (number) => byUse(links.filter((e) => e.source === number || e.target === number));
 
 function componentNode(id, current) {
@@ -25,14 +26,19 @@ function componentNode(id, current) {
 
 function mapScene(edges, more, current) {
   const ids = [...new Set([...more, ...endsOf(edges)])];
-  return { nodes: ids.map((id) => componentNode(id, current)), edges };
+  return { nodes: ids.map((id) => componentNode(id, current)), edges, whole: true };
 }
 
-/** The small map: all of it if it is small, or else what lies around a component. */
+let minimapCentre = null;
+
+/** The small map: all of it if it is small, or else what lies around one component. */
 function showMinimap(current) {
-  const whole = links.length <= MOST_SMALL_LINKS || current === undefined;
-  const edges = (whole ? byUse(links) : linksAt(current)).slice(0, MOST_SMALL_LINKS);
-  minimap?.show(mapScene(edges, [current ?? edges[0]?.source ?? 0], current));
+  if (!minimap || current === minimapCentre) return;
+  minimapCentre = current;
+  const centre = current ?? byUse(links)[0]?.source ?? 0;
+  const edges =
+    links.length > MOST_SMALL_LINKS + 2 ? linksAt(centre).slice(0, MOST_SMALL_LINKS) : links;
+  minimap.show(mapScene(edges, [centre], current));
 }
 
 function showMap() {
@@ -41,9 +47,13 @@ function showMap() {
   const size = [counted(components.length, "component"), counted(links.length, "link")];
   setStage("Who calls whom", ...size, partial && `the busiest ${MOST_LINKS} are drawn`);
   const entry = ({ label }, n) => html("li", {}, html("a", { href: `#component-${n}` }, label));
-  panel("selection", "Components", html("ul", { class: "flow" }, components.map(entry)));
+  panel(
+    "selection",
+    "Components",
+    html("ul", { class: "flow" }, components.map(entry).sort(byText)),
+  );
   const alone = partial ? [] : [...components.keys()].slice(0, MOST_LINKS);
-  picture.show(mapScene(edges, alone)).then(() => picture.viewport.fit());
+  picture.show(mapScene(edges, alone));
   showMinimap();
 }
 

@@ -45,8 +45,6 @@ class ModelView {
     showPath(route, this.graph);
     (keptOut ? showKeptOut : showRules)(model);
     const edges = this.visibleEdges();
-    const hidden = this.graph.edges.length - edges.length;
-    put(this.extent, hidden > 0 && `${counted(hidden, "transition")} not drawn`);
     setLegend(
       route && ["lit", "the finding's path"],
       route?.detour && ["detour", "✕ where it leaves the model"],
@@ -55,6 +53,8 @@ class ModelView {
       keptOut && ["detour", "✕ plain kTail would accept this"],
       !this.changes && edges.some((edge) => edge.count) && ["heavy", "thicker: taken more often"],
     );
+    const hidden = this.graph.edges.length - edges.length;
+    if (hidden) $("legend").append(html("b", {}, `${counted(hidden, "transition")} not drawn`));
     picture.show(this.scene(edges));
   }
 
@@ -63,15 +63,16 @@ class ModelView {
     const count = model.kept_out.length;
     const steering = (keptOut) => this.update({ keptOut, changes: !keptOut && !!model.changes });
     this.switches = {
-      changes: model.changes && toggle("Changes", true, (on) => this.update({ changes: on, keptOut: false, centre: null })),
+      changes:
+        model.changes &&
+        toggle("Changes", true, (on) => this.update({ changes: on, keptOut: false, centre: null })),
       keptOut: count > 0 && toggle(`What steering kept out (${count})`, false, steering),
       whole:
         this.large &&
         graph.edges.length <= MOST_DRAWABLE &&
         toggle("Whole model", false, (whole) => this.update({ whole })),
     };
-    this.extent = html("span", { class: "hint" });
-    put($("switches"), Object.values(this.switches), this.large && this.chooser(), this.extent);
+    put($("switches"), Object.values(this.switches), this.large && this.chooser());
   }
 
   chooser() {
@@ -81,7 +82,11 @@ class ModelView {
       this.update({ centre: label === undefined ? null : { label }, whole: false });
     };
     const options = [this.route ? "the finding" : "the start", ...labels];
-    const select = html("select", { onchange }, options.map((text) => html("option", {}, text)));
+    const select = html(
+      "select",
+      { onchange },
+      options.map((text) => html("option", {}, text)),
+    );
     return html("label", {}, "Around ", select);
   }
 

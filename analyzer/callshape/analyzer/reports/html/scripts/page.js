@@ -5,10 +5,11 @@ const cards = [...document.querySelectorAll(".finding")];
 const shown = { finding: -1, model: -1 };
 
 const ranks = { fail: 0, note: 1 };
-const rank = ({ severity, graph }) => ranks[severity] ?? (graph.edges.length ? 2 : 3);
+const rank = ({ severity }) => ranks[severity] ?? 2;
+const sizeOfModel = ({ graph }) => graph.edges.length;
 const catalogue = report.models
   .map((model, number) => ({ model, number }))
-  .sort((a, b) => rank(a.model) - rank(b.model));
+  .sort((a, b) => rank(a.model) - rank(b.model) || sizeOfModel(b.model) - sizeOfModel(a.model));
 
 function matches(entry, words) {
   const { name, graph } = entry.model;
@@ -17,7 +18,7 @@ function matches(entry, words) {
 }
 
 function modelRow({ model, number }) {
-  const { length } = model.graph.edges;
+  const length = sizeOfModel(model);
   const size = html("small", { title: counted(length, "transition") }, `${length}`);
   const flag = model.severity && html("i", { class: model.severity }, model.severity);
   const link = { href: `#model-${number}`, title: model.name, class: !length && "quiet" };
@@ -28,7 +29,10 @@ function listModels() {
   const words = $("search").value.toLowerCase().split(" ").filter(Boolean);
   const named = ({ model }) => words.every((word) => model.name.toLowerCase().includes(word));
   const found = words.length ? catalogue.filter((entry) => matches(entry, words)) : catalogue;
-  const rows = found.toSorted((a, b) => named(b) - named(a)).slice(0, MOST_LISTED).map(modelRow);
+  const rows = found
+    .toSorted((a, b) => named(b) - named(a))
+    .slice(0, MOST_LISTED)
+    .map(modelRow);
   const rest = found.length - rows.length;
   const hint = found.length ? rest && `Search to reach ${rest} more.` : "Nothing matches.";
   put($("models"), rows, hint && html("li", { class: "hint" }, hint));
@@ -92,6 +96,7 @@ const KEYS = new Map([
   ["/", () => $("search").select()],
   ["m", () => components.length && (location.hash = "map")],
   ["p", () => picture.frame.focus()],
+  ["w", toggleWide],
   ["?", () => $("about").showModal()],
 ]);
 
@@ -104,6 +109,7 @@ addEventListener("keydown", (event) => {
 
 addEventListener("hashchange", () => {
   follow();
+  if (document.activeElement === document.body) $("stage").focus({ preventScroll: true });
   if (shown.finding < 0) $("stage").scrollIntoView({ block: "nearest" });
 });
 
@@ -111,12 +117,16 @@ $("findings").onclick = ({ target }) => {
   if (target.matches(".jump")) $("stage").scrollIntoView();
   if (!target.matches(".copy")) return;
   getSelection().selectAllChildren(target.previousSibling);
-  navigator.clipboard?.writeText(target.previousSibling.textContent).then(() => put(target, "Copied"));
+  navigator.clipboard
+    ?.writeText(target.previousSibling.textContent)
+    .then(() => put(target, "Copied"));
 };
 
 $("theme").onclick = () => {
   const { style } = document.documentElement;
-  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = dark ? "light" : "dark";
 };
 
@@ -126,3 +136,4 @@ $("search").onkeydown = ({ key }) => key !== "Enter" || $("models").querySelecto
 
 listModels();
 follow();
+if (shown.finding > 0) cards[shown.finding].scrollIntoView({ block: "nearest" });

@@ -8,12 +8,11 @@ class Picture {
   #turn = 0;
   #reopen = () => {};
 
-  /** A `small` picture has no controls, and always shows its scene whole. */
-  constructor(element, small) {
+  constructor(element, controls) {
     const label = "Picture. Arrow keys pan; plus, minus and zero zoom.";
     this.frame = svg("svg", { tabindex: 0, role: "group", "aria-label": label }, this.#sheet);
-    Object.assign(this, { element, small, viewport: new Viewport(this.frame, this.#sheet) });
-    put(element, this.frame, this.#status, !small && this.#controls());
+    Object.assign(this, { element, viewport: new Viewport(this.frame, this.#sheet) });
+    put(element, this.frame, this.#status, controls && this.#controls());
     let width = element.clientWidth;
     new ResizeObserver(() => {
       if (width !== element.clientWidth) this.#reopen();
@@ -32,7 +31,8 @@ class Picture {
       this.say("");
       const { drawn, anchor } = draw(this.#sheet, scene, wires, layout);
       this.#drawn = drawn;
-      this.#reopen = () => this.viewport.open([layout.width, layout.height], !this.small && anchor);
+      this.#reopen = () =>
+        this.viewport.open([layout.width, layout.height], !scene.whole && anchor);
       this.#reopen();
     } catch (error) {
       if (turn === this.#turn) this.say(`This could not be drawn: ${error.message}`);
@@ -66,12 +66,14 @@ class Picture {
       button("+", "Zoom in", () => this.viewport.zoom(1.25)),
       button("−", "Zoom out", () => this.viewport.zoom(0.8)),
       button("Fit", "Fit", () => this.viewport.fit()),
+      button("Wide", "Wide", toggleWide),
     );
   }
 }
 
-const picture = new Picture($("picture"));
-const minimap = $("minimap") && new Picture($("minimap"), true);
+const toggleWide = () => document.body.classList.toggle("wide");
+const picture = new Picture($("picture"), true);
+const minimap = $("minimap") && new Picture($("minimap"), false);
 
 /** Empty the stage, and give it a heading. */
 function setStage(title, ...facts) {

@@ -1,8 +1,9 @@
 // Pan and zoom, by mouse, touch and keyboard.
 
-const MARGIN = 18;
+const MARGIN = 10;
 const LARGEST_FIT = 1.1;
-const SMALLEST_LEGIBLE = 0.75;
+const SMALLEST_FIT = 0.62;
+const LEGIBLE = 0.85;
 const DRAG_THRESHOLD = 4;
 
 class Viewport {
@@ -34,13 +35,13 @@ class Viewport {
   open(size, anchor) {
     this.#size = size;
     this.fit();
-    if (!anchor || this.#view.scale >= SMALLEST_LEGIBLE) return;
+    if (!anchor || this.#view.scale >= SMALLEST_FIT) return;
     const [x, y] = this.room.map((room, axis) => {
-      const spare = room - size[axis] * SMALLEST_LEGIBLE;
-      const centred = room / 2 - anchor[axis] * SMALLEST_LEGIBLE;
+      const spare = room - size[axis] * LEGIBLE;
+      const centred = room / 2 - anchor[axis] * LEGIBLE;
       return MARGIN + (spare > 0 ? spare / 2 : Math.min(0, Math.max(spare, centred)));
     });
-    this.#move({ x, y, scale: SMALLEST_LEGIBLE });
+    this.#move({ x, y, scale: LEGIBLE });
   }
 
   fit() {
