@@ -11,7 +11,7 @@ from callshape.analyzer.reports.wording import printable
 
 CONTAINERS = frozenset(
     {"list", "dict", "set", "deque", "bytearray", "array", "OrderedDict", "Counter"}
-    | {"MutableMapping", "MutableSequence", "MutableSet", "heapq", "bisect"}
+    | {"MutableMapping", "MutableSequence", "heapq", "bisect"}
 )
 
 

@@ -20,8 +20,9 @@ function graph({ nodes, wires }, rankdir) {
   const spacer = ([width, height]) => ({
     html: `<table fixedsize="true" border="0" width="${width}" height="${height}"><tr><td></td></tr></table>`,
   });
+  const ranksep = wires.some((wire) => wire.size) ? 0.26 : 0.5; // labels add room of their own
   return {
-    graphAttributes: { rankdir, ranksep: 0.3, nodesep: 0.22, nslimit: 8, mclimit: 0.7 },
+    graphAttributes: { rankdir, ranksep, nodesep: 0.28, nslimit: 8, mclimit: 0.7 },
     nodeAttributes: { label: "", fixedsize: true },
     edgeAttributes: { arrowsize: 0.8 },
     nodes: nodes.map(({ shape, size }, id) => ({
