@@ -46,10 +46,10 @@ def bodies(run: Run) -> Iterator[tuple[Call, list[Call]]]:
 def is_inlined(function: Function) -> bool:
     if function.kind != "function":
         return function.kind == "property"
-    return any(map(_is_private, function.name.partition(":")[2].split(".")))
+    return any(map(is_private, function.name.partition(":")[2].split(".")))
 
 
-def _is_private(word: str) -> bool:
+def is_private(word: str) -> bool:
     return word.startswith(("_", "<")) and not (word.startswith("__") and word.endswith("__"))
 
 

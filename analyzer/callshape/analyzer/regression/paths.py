@@ -1,0 +1,119 @@
+"""Paths: the traces of the `calls` view, with the details that tell one edit from another.
+
+A path is the text of its steps, with spaces between. Beside the view's events it names the
+helpers that were inlined, and it ends with a result that is True, False or None:
+
+    ~shop.cart:Cart._check +list.append shop.cart:Cart.total file.write callback =None
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+
+from callshape.analyzer.core.calls import Call, Function, Run
+from callshape.analyzer.core.traces import Events, Site
+from callshape.analyzer.views.calls import ENDINGS, bodies, is_inlined
+
+HELPER, MUTATOR, RESULT = "~", "+", "="
+RAISE, UNFINISHED = ENDINGS["raised"][0], ENDINGS["unfinished"][0]
+
+EXACT = 32  # a path with more steps has its loops folded
+VARIETY = 8  # past this many paths through one function, a test keeps only those that add a turn
+
+Sites = tuple[Site | None, ...]
+
+_ENDINGS = ENDINGS | {outcome: (RESULT + outcome,) for outcome in ("True", "False", "None")}
+
+
+def taken(run: Run) -> dict[str, dict[str, Sites]]:
+    """The paths that a run took through each function, with the line behind each step."""
+    distinct: dict[tuple[object, ...], list[Call]] = {}
+    for call, made in bodies(run):
+        key = call.function.name, call.outcome, *[inner.function.name for inner in made]
+        if key not in distinct:
+            distinct[key] = [call, *made]
+    found: dict[str, dict[str, Sites]] = {}
+    for call, *made in distinct.values():
+        if not _is_finalizer(call.function):
+            path, sites = _path(call, made)
+            found.setdefault(call.function.name, {}).setdefault(path, sites)
+    return {function: _varied(paths) for function, paths in found.items()}
+
+
+def _path(call: Call, made: list[Call]) -> tuple[str, Sites]:
+    steps = [(step, inner.site) for inner in made if (step := _step(inner.function))]
+    if len(steps) > EXACT:
+        steps = [steps[index] for index in fold([step for step, _ in steps])]
+    steps += [(ending, None) for ending in _ENDINGS.get(call.outcome, ())]
+    return " ".join([step for step, _ in steps]), tuple([site for _, site in steps])
+
+
+@cache
+def _step(function: Function) -> str:
+    if _is_finalizer(function) or function.name.endswith(">"):  # a lambda or generator expression
+        return ""
+    if function.kind == "mutator":
+        return MUTATOR + function.name
+    return HELPER + function.name if is_inlined(function) else function.name
+
+
+def _is_finalizer(function: Function) -> bool:
+    return function.name.endswith(".__del__")
+
+
+def fold(steps: Sequence[str]) -> list[int]:
+    """Which steps stay when each loop goes whose every turn has been taken twice before."""
+    kept = [0]
+    tail = {steps[0]: 0}  # where each step stands in `kept`, since the last new turn
+    turns: Counter[tuple[str, str]] = Counter()
+    for index, turn in enumerate(pairwise(steps), 1):
+        turns[turn] += 1
+        if turns[turn] <= 2:
+            tail.clear()
+        if turn[1] in tail:
+            while len(kept) - 1 > tail[turn[1]]:
+                del tail[steps[kept.pop()]]
+        else:
+            tail[turn[1]] = len(kept)
+            kept.append(index)
+    return kept
+
+
+def _varied(paths: dict[str, Sites]) -> dict[str, Sites]:
+    if len(paths) <= VARIETY:
+        return paths
+    kept: dict[str, Sites] = {}
+    seen: set[tuple[str, str]] = set()
+    for path in sorted(paths, key=lambda path: (len(paths[path]), path)):
+        turns = set(pairwise(["", *path.split(), ""]))
+        if len(kept) < VARIETY or not turns <= seen:
+            kept[path] = paths[path]
+            seen |= turns
+    return kept
+
+
+def name_of(step: str) -> str:
+    return step.lstrip(HELPER + MUTATOR)
+
+
+def is_event(step: str) -> bool:
+    """Whether the `calls` view shows this step."""
+    return not step.startswith((HELPER, RESULT))
+
+
+def is_outside(step: str) -> bool:
+    """Whether this is a call on a resource or a callback."""
+    return is_event(step) and not (":" in step or step[0] == MUTATOR or step in (RAISE, UNFINISHED))
+
+
+def events_of(steps: Iterable[str]) -> Events:
+    return tuple(name_of(step) for step in steps if is_event(step))
+
+
+def steps_in(paths: Iterable[str]) -> set[str]:
+    return {step for path in paths for step in path.split()}
+
+
+def helpers_in(paths: Iterable[str]) -> Iterator[str]:
+    return (name_of(step) for step in steps_in(paths) if step[0] == HELPER)

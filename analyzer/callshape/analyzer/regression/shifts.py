@@ -1,0 +1,111 @@
+"""The paths of one function on both sides, and which tests went from one path to another."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from callshape.analyzer.regression.paths import HELPER, UNFINISHED, name_of, steps_in
+from callshape.analyzer.regression.sides import Sides
+from callshape.analyzer.regression.snapshot import Takers
+
+Steps = tuple[str, ...]
+Cells = dict[str, frozenset[Steps]]  # the paths of each test
+
+
+class Shift(NamedTuple):
+    was: Steps
+    now: Steps
+
+    @property
+    def fewer(self) -> list[str]:
+        return list(Counter(self.was) - Counter(self.now))
+
+    @property
+    def more(self) -> list[str]:
+        return list(Counter(self.now) - Counter(self.was))
+
+
+class Versions:
+    """Steps that are ignored, or that a refactoring has made or unmade, are on neither side."""
+
+    def __init__(self, function: str, sides: Sides) -> None:
+        self.function, self.sides, self.edit = function, sides, sides.edit_of(function)
+        old, new = sides.old.paths.get(function, {}), sides.new.paths.get(function, {})
+        was, now = steps_in(old), steps_in(new)
+        self.delegated = self._delegated(was, now, sides.new.paths)
+        self.delegated |= self._delegated(now, was, sides.old.paths)
+        self.hidden = self.delegated | {
+            step for step in was | now if self._is_hidden(step, step in was and step in now)
+        }
+        self.old, self.new = self._cleaned(old), self._cleaned(new)
+        self.before, self.after = self._cells(self.old), self._cells(self.new)
+
+    def _is_hidden(self, step: str, on_both: bool) -> bool:
+        if self.sides.ignores(name := name_of(step)):
+            return True
+        if step[0] != HELPER or on_both:
+            return False
+        return "<locals>" in name or not self.sides.is_on_both(name)
+
+    def _delegated(self, ours: Set[str], theirs: Set[str], paths: dict[str, Takers]) -> set[str]:
+        """A public function that only one side defines, with the steps that it took over."""
+        found: set[str] = set()
+        for step in theirs - ours:
+            if step in paths and not self.sides.is_on_both(step):
+                taken_over = steps_in(paths[step]) & ours
+                if any(word[0] != "=" for word in taken_over - theirs):
+                    found |= {step, *taken_over}
+        return found
+
+    def _cleaned(self, takers: Takers) -> dict[Steps, set[str]]:
+        cleaned: dict[Steps, set[str]] = defaultdict(set)
+        for path, tests in takers.items():
+            cleaned[tuple(step for step in path.split() if step not in self.hidden)] |= tests
+        return dict(cleaned)
+
+    def _cells(self, takers: dict[Steps, set[str]]) -> Cells:
+        """Where a call is cut short depends on the collector and the scheduler: it is not judged."""
+        cells: dict[str, set[Steps]] = defaultdict(set)
+        for path, tests in takers.items():
+            for test in tests & self.sides.suites.judged if UNFINISHED not in path else ():
+                cells[test].add(path)
+        return {test: frozenset(paths) for test, paths in cells.items()}
+
+    @cached_property
+    def shifts(self) -> dict[Shift, set[str]]:
+        """Those that most tests show come first."""
+        moves: dict[tuple[frozenset[Steps], frozenset[Steps]], set[str]] = defaultdict(set)
+        for test in self.before.keys() & self.after.keys():
+            if self.before[test] != self.after[test]:
+                moves[self.before[test], self.after[test]].add(test)
+        found: dict[Shift, set[str]] = defaultdict(set)
+        for (was, now), tests in moves.items():
+            for shift in _paired(was, now):
+                found[shift] |= tests
+        return dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[0])))
+
+    def stayers(self, shift: Shift) -> int:
+        """How many tests still take just one of the two paths, as they did."""
+        return sum(
+            (shift.was in paths) != (shift.now in paths) and self.after.get(test) == paths
+            for test, paths in self.before.items()
+        )
+
+
+def _paired(was: frozenset[Steps], now: frozenset[Steps]) -> set[Shift]:
+    gone, came = was - now, now - was
+    shifts = {Shift(path, nearest(path, came or now)) for path in gone}
+    came -= {shift.now for shift in shifts}
+    return shifts | {Shift(nearest(path, gone or was), path) for path in came}
+
+
+def nearest(path: Steps, others: Iterable[Steps]) -> Steps:
+    counts = Counter(path)
+
+    def distance(other: Steps) -> tuple[int, int, Steps]:
+        theirs = Counter(other)
+        kinds = len(counts.keys() ^ theirs.keys())
+        return kinds, (counts - theirs).total() + (theirs - counts).total(), other
+
+    return min(others, key=distance, default=())
