@@ -20,7 +20,7 @@ Branches = dict[Next, Guard | None]  # when each may follow one event
 def explain(model: Model, trace: Trace) -> Finding | None:
     """The finding for a trace whose events fit the model while its values do not."""
     automaton, events, values = model.automaton, trace.events, trace.values
-    if values is None or not automaton.guarded or model.habits or not automaton.accepts(events):
+    if values is None or not automaton.guarded or not automaton.accepts(events):
         return None
     reached = _replay(automaton, events, values)
     if not reached[-1].isdisjoint(automaton.accepting):
