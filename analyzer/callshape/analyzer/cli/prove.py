@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from fnmatch import fnmatchcase
+from math import isnan
 from pathlib import Path
 
 import click
@@ -58,6 +59,8 @@ def command(
     Example:
       analyze prove List.v -o Proved.v --seconds 3
     """
+    if isnan(seconds):
+        raise click.UsageError("--seconds needs a number")
     files.require_apart(output, [source])
     script = load(source)
 

@@ -26,6 +26,7 @@ _SCOPE = re.compile(r"%\w+")
 _QUANTIFIED = re.compile(r"\(?forall ([^,]*),")
 _BINDER = re.compile(r"([\w' ]+) : ((?:[^()]|\([^()]*\))*)")
 _CONNECTIVES = "<->", "\\/", "/\\", "exists", "~", "<>", "="  # loosest first
+_KEYWORDS = {"forall", "exists", "fun", "fix", "match", "with", "end", "if", "then", "else", "let"}
 _EXISTENTIAL = re.compile(r"(?<![\w=<>])\?[^\W\d]")
 
 
@@ -68,6 +69,13 @@ class Goal(Struct, frozen=True, dict=True, cache_hash=True):
     @cached_property
     def fact_words(self) -> frozenset[str]:
         return frozenset(t for local in self.context if local.is_fact for t in tokens(local.type))
+
+    @cached_property
+    def constants(self) -> frozenset[str]:
+        """The global names in the goal's statements, but for the types of its variables."""
+        types = {kind.head for kind in self.kinds.values()}
+        words = (self.words | self.fact_words) - self.kinds.keys() - types - _KEYWORDS
+        return frozenset(word for word in words if word[0].isalpha())
 
     @cached_property
     def features(self) -> frozenset[str]:

@@ -6,8 +6,9 @@ the one at hand. Its template then takes the names of this goal.
 """
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from math import exp, log, sqrt
 from typing import NamedTuple
 
@@ -18,12 +19,11 @@ from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.proofs.corpus import Use
 from callshape.analyzer.proofs.forecast import Forecast
 from callshape.analyzer.proofs.goals import Goal
-from callshape.analyzer.proofs.templates import Template, template
+from callshape.analyzer.proofs.templates import Frame, Template, template
 
 _LIKENESS = 14.0  # a use on the very same goal counts e^14 times one on an unrelated goal
 _LEMMAS = 12  # tried in place of a lemma that a step names
-_OTHER_LEMMAS = 1.0  # their share together, beside 1 for the step as it was
-_FLATTEN = 1.0
+_FRAMES = 6  # steps that are tried with other lemmas, and with other constants
 
 
 class Candidate(NamedTuple):
@@ -73,12 +73,12 @@ class Library:
     """The statements of the lemmas that are in scope."""
 
     def __init__(self, statements: Mapping[str, Goal]) -> None:
-        self._names = list(statements)
+        self.names = statements.keys()
         self._index = Index([goal.features for goal in statements.values()])
 
     def near(self, goal: Goal) -> list[tuple[float, str]]:
         """The lemmas that are most like a goal, with shares that add up to 1."""
-        scores = zip(self._index.likeness(goal.features), self._names, strict=True)
+        scores = zip(self._index.likeness(goal.features), self.names, strict=True)
         best = [(exp(_LIKENESS * score), name) for score, name in heapq.nlargest(_LEMMAS, scores)]
         total = sum(weight for weight, _ in best)
         return [(weight / total, name) for weight, name in best]
@@ -95,29 +95,28 @@ class Guide:
             totals[used.event] += weight
         numbers = {t: n for n, t in enumerate(dict.fromkeys(used for used, _, _ in uses))}
         self._templates = list(numbers)
-        self._uses = [(numbers[t], weight / totals[t.event]) for t, _, weight in uses]
+        self._needs = [lemmas.intersection(used.parts[1:]) for used in numbers]
+        self._uses = [(numbers[used], weight / totals[used.event]) for used, _, weight in uses]
         self._goals = Index([goal.features for _, goal, _ in uses])
-        self._for_lemma, self._for_constant = {}, {}
+        self._for_lemma: dict[int, Frame] = {}
+        self._for_constant: dict[int, Frame] = {}
         for used, goal, _ in uses:
-            if found := used.around(lemmas):
-                self._for_lemma[numbers[used]] = used.with_part(found[0], ""), found[0]
-            elif found := used.around(_constants(goal)):
-                self._for_constant[numbers[used]] = used.with_part(found[0], ""), found[0]
+            if frame := used.frame(lemmas):
+                self._for_lemma[numbers[used]] = frame
+            elif frame := used.frame(goal.constants):
+                self._for_constant[numbers[used]] = frame
 
     def candidates(self, goal: Goal, states: States, library: Library) -> Iterator[Candidate]:
         """The steps to try, best first."""
-        weights = self._weigh(goal, states)
-        queue: list[tuple[float, int, Template, str]] = [
-            (-weight, n, used, "")
-            for n, (used, weight) in enumerate(self._adapted(weights, goal, library).items())
-        ]
+        adapted = self._adapted(self._weigh(goal, states), goal, library)
+        queue = [(-weight, n, used, "") for n, (used, weight) in enumerate(adapted.items())]
         heapq.heapify(queue)
-        total, number, seen = -sum(entry[0] for entry in queue), len(queue), set()
+        total, order, seen = sum(adapted.values()), count(len(queue)), set()
         while queue:
             weight, _, used, tactic = heapq.heappop(queue)
             if not tactic:  # filling only lowers a weight, so it can wait until now
                 for share, filled in used.fillings(goal):
-                    heapq.heappush(queue, (weight * share, number := number + 1, used, filled))
+                    heapq.heappush(queue, (weight * share, next(order), used, filled))
             elif tactic not in seen:
                 seen.add(tactic)
                 yield Candidate(-log(-weight / total), tactic, used.event)
@@ -127,48 +126,23 @@ class Guide:
         for (n, share), like in zip(self._uses, self._goals.likeness(goal.features), strict=True):
             weights[n] += share * exp(_LIKENESS * like)
         chances = self.forecast.chances(states)
-        return [
-            (w * chances[t.event]) ** _FLATTEN
-            for w, t in zip(weights, self._templates, strict=True)
-        ]
+        return [w * chances[t.event] for w, t in zip(weights, self._templates, strict=True)]
 
     def _adapted(self, weights: list[float], goal: Goal, library: Library) -> dict[Template, float]:
-        """The templates, and their like with this goal's lemmas and constants."""
-        adapted = defaultdict(float, zip(self._templates, weights, strict=True))
-        constants = sorted(_constants(goal))
-        for frames, names in (
-            (
-                self._for_lemma,
-                [(share * _OTHER_LEMMAS, name) for share, name in library.near(goal)],
-            ),
-            (self._for_constant, [(1 / len(constants), name) for name in constants]),
-        ):
-            totals: dict[tuple[Template, int], float] = defaultdict(float)
-            for number, frame in frames.items():
-                totals[frame] += weights[number]
-            for (used, place), weight in Counter(totals).most_common(6):
+        """The templates that are in scope, and their like with this goal's lemmas and constants."""
+        usable = zip(self._templates, weights, self._needs, strict=True)
+        adapted = {used: weight for used, weight, needs in usable if needs <= library.names}
+        constants = [(1 / len(goal.constants), name) for name in sorted(goal.constants)]
+        for frames, names in (self._for_lemma, library.near(goal)), (self._for_constant, constants):
+            for frame, weight in _heaviest(frames, weights):
                 for share, name in names:
-                    adapted[used.with_part(place, name)] += weight * share
+                    used = frame.around(name)
+                    adapted[used] = adapted.get(used, 0) + weight * share
         return adapted
 
 
-def _constants(goal: Goal) -> set[str]:
-    words = (goal.words | goal.fact_words) - goal.kinds.keys() - _KEYWORDS
-    return {word for word in words if word[0].isalpha()}
-
-
-_KEYWORDS = {
-    "forall",
-    "exists",
-    "fun",
-    "fix",
-    "match",
-    "with",
-    "end",
-    "if",
-    "then",
-    "else",
-    "let",
-    "in",
-    "as",
-}
+def _heaviest(frames: Mapping[int, Frame], weights: Sequence[float]) -> list[tuple[Frame, float]]:
+    totals: dict[Frame, float] = defaultdict(float)
+    for number, frame in frames.items():
+        totals[frame] += weights[number]
+    return heapq.nlargest(_FRAMES, totals.items(), key=lambda item: item[1])

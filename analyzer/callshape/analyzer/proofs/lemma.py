@@ -22,6 +22,7 @@ class Replacement(NamedTuple):
     header: str
     lines: Sequence[str]
     ending: str
+    axioms: frozenset[str] = frozenset()
 
     @property
     def sentences(self) -> list[str]:
@@ -58,6 +59,7 @@ class Lemma:
         if extra := self._unwarranted(found):
             self.objection = f"it assumes {', '.join(sorted(extra))}"
             return extra
+        replacement = replacement._replace(axioms=frozenset(found.axioms))
         if self._proof.ending == "Admitted" or replacement.header != "Proof.":
             return replacement
         if set(found.variables) != set(variables := self._original.variables):

@@ -61,9 +61,9 @@ def prove(
             with progress(f"{number}/{len(targets)}, {len(prover.found)} proved: {proof.name}"):
                 prover.attempt(proof, seconds)
         with progress("Checking the found proofs together"):
-            for proof, line in list(breakages(coq, script, prover.found)):
+            for proof, objection in list(breakages(coq, script, prover.found)):
                 del prover.found[proof]
-                prover.reasons[proof] = f"a proof was found, but it would break line {line}"
+                prover.reasons[proof] = f"a proof was found, but {objection}"
     source = rewritten(script, prover.found).encode(errors="surrogateescape")
     return Result([prover.outcome(proof) for proof in targets], source)
 

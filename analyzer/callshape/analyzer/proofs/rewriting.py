@@ -12,8 +12,8 @@ _SENTENCE_SECONDS = 120  # a tactic can loop on what a changed `Defined` unfolds
 
 def breakages(
     coq: Coqtop, script: Script, found: Mapping[Proof, Replacement]
-) -> Iterator[tuple[Proof, int]]:
-    """The found proofs that have to go for Coq to accept the file, each with a line it breaks."""
+) -> Iterator[tuple[Proof, str]]:
+    """The found proofs that have to go for Coq to accept the file, each with the reason."""
     kept = sorted(found, key=lambda proof: proof.statement)
 
     def failure(proofs: Sequence[Proof], end: int) -> int | None:
@@ -28,7 +28,21 @@ def breakages(
         first = bisect_left(
             range(suspects - 1), True, key=lambda n: failure(kept[: n + 1], broken) is not None
         )
-        yield kept.pop(first), script.sentences[broken].line
+        culprit = kept.pop(first)
+        yield culprit, f"it would break line {script.sentences[broken].line}"
+        yield from _drop_dependants(culprit, kept, found)
+
+
+def _drop_dependants(
+    culprit: Proof, kept: list[Proof], found: Mapping[Proof, Replacement]
+) -> Iterator[tuple[Proof, str]]:
+    """If a lemma stays admitted after all, no found proof may rest on it."""
+    admitted = {culprit.name} if culprit.ending == "Admitted" else set()
+    for proof in list(kept):
+        if needed := admitted & {name.rpartition(".")[2] for name in found[proof].axioms}:
+            kept.remove(proof)
+            admitted.add(proof.name)
+            yield proof, f"it assumes {', '.join(sorted(needed))}"
 
 
 def _sentences(script: Script, found: Mapping[Proof, Replacement]) -> Iterator[tuple[int, str]]:
@@ -47,9 +61,9 @@ def rewritten(script: Script, found: Mapping[Proof, Replacement]) -> str:
     source, pieces, done = script.source, list[str](), 0
     newline = "\r\n" if "\r\n" in source else "\n"
     for proof in sorted(found, key=lambda proof: proof.statement):
-        header, lines, ending = found[proof]
+        header, lines, ending, _ = found[proof]
         start = script.sentences[proof.statement + 1].start
-        indent = _indent(source, script.sentences[proof.statement].start)
+        indent = _indent(source, start)
         block = [header, *(f"  {line}" for line in lines), ending]
         pieces += source[done:start], f"{newline}{indent}".join(block)
         done = script.sentences[proof.last].end

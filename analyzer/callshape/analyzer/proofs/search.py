@@ -2,7 +2,8 @@
 
 Goals form an and-or graph: a goal is proved by any one step whose goals are all proved. A goal
 that is reached twice is searched once, and a step's goals are taken up one after the other. The
-cost of trying a step is minus the logarithm of the probability of the steps that lead to it.
+cost of trying a step is minus the logarithm of its probability, plus a part of the cost of the
+steps that lead to its goal.
 """
 
 import heapq
@@ -16,12 +17,12 @@ from callshape.analyzer.proofs.guide import Candidate, Guide, Library
 from callshape.analyzer.proofs.probes import Goals, Prober, Route
 from callshape.analyzer.proofs.trees import Tree
 
-_BATCH = 8
+_BATCH = 8  # steps that go to Coq together
 _DEEPEST = 30
 _MOST_GOALS = 16
-_DISCOUNT = 0.7
-_GROWTH = 1.0
-_REWARD = 1.0
+_DISCOUNT = 0.7  # a step that has worked is likelier to be right than it seemed before
+_REWARD = 1.0  # and likelier still once its first goal is proved
+_FIRST_COST = 1.5  # stands for the cost of a goal's best step until its steps are ranked
 
 
 @dataclass(eq=False)
@@ -69,7 +70,7 @@ class Search:
         if goal not in self._nodes:
             candidates = self._guide.candidates(goal, states, self._library)
             self._nodes[goal] = _Node(goal, route, cost, candidates, states)
-        self._enqueue(self._nodes[goal], cost + 1.5)
+        self._enqueue(self._nodes[goal], cost + _FIRST_COST)
         return self._nodes[goal]
 
     def _enqueue(self, node: _Node, cost: float) -> None:
@@ -87,14 +88,7 @@ class Search:
         for step, goals in sorted(worked, key=lambda pair: bool(pair[1])):
             if not node.proof and _is_worth_pursuing(node, goals):
                 states = self._guide.forecast.after(node.states, step.event)
-                size = max((len(g.conclusion) for g in goals), default=0)
-                import math
-
-                cost = (
-                    node.cost
-                    + _DISCOUNT * step.cost
-                    + _GROWTH * max(0, math.log((size + 20) / (len(node.goal.conclusion) + 20)))
-                )
+                cost = node.cost + _DISCOUNT * step.cost
                 self._pursue(_Attempt(node, step.tactic, goals, cost, states))
 
     def _pursue(self, first: _Attempt) -> None:
@@ -112,12 +106,8 @@ class Search:
                     todo.append((waiting, states))
                 continue
             route = *parent.route, (attempt.tactic, index, len(attempt.goals))
-            node = self._node(
-                attempt.goals[index],
-                route,
-                attempt.cost - _REWARD * (index > 0),
-                states | attempt.states,
-            )
+            cost = attempt.cost - (_REWARD if index else 0)
+            node = self._node(attempt.goals[index], route, cost, states | attempt.states)
             if node.proof:
                 attempt.proofs.append(node.proof)
                 todo.append((attempt, node.states))

@@ -1,23 +1,25 @@
 """Ranks what comes next after some events, in any model."""
 
 import difflib
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from callshape.analyzer.core.automaton import START, States
+from callshape.analyzer.core.automaton import START, Transition
 from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.guards import Guard
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import short
 from callshape.analyzer.core.traces import Value, Values
 from callshape.analyzer.readers.coq import steps
 
 PARAMETERS_SHOWN = 5
-_ASSIGNMENT = re.compile(r"([\w.]+)=(.*)", re.DOTALL)
+_FAINT = 1e-200  # keeps a possible state from being rounded away on a long prefix
+
+Odds = dict[int, float]  # how likely the model is to be in each state
 
 
 class Choice(Struct, frozen=True):
@@ -86,14 +88,15 @@ def _understand(model: Model, words: Sequence[str]) -> list[_Given]:
         for spelling in _spellings(model, event):
             spellings[spelling].append(event)
     prefix: list[_Given] = []
+    value_names = {name for parameters in model.parameters for name in parameters.values}
     for word in words:
-        if word in model.automaton.events:
-            prefix.append(_Given(word, [word], {}))
+        if exact := [e for e in spellings.get(word, ()) if word in (e, model.label(e))]:
+            prefix.append(_Given(word, exact, {}))
         elif word in spellings:
             prefix.append(_Given(word, spellings[word], {}))
-        elif prefix and (assignment := _ASSIGNMENT.fullmatch(word)):
-            prefix[-1].values[assignment[1]] = _value(assignment[2])
-        elif _is_coq(model) and (taken := steps(word)):
+        elif prefix and "=" in word and (name := word.partition("=")[0]) in value_names:
+            prefix[-1].values[name] = _value(word.partition("=")[2])
+        elif "p1" in value_names and (taken := steps(word)):  # a model of Coq proofs
             known = model.automaton.events
             prefix += (_Given(s.text, [*{s.event} & known], dict(s.values)) for s in taken)
         else:
@@ -101,15 +104,11 @@ def _understand(model: Model, words: Sequence[str]) -> list[_Given]:
     return prefix
 
 
-def _is_coq(model: Model) -> bool:
-    return any("p1" in parameters.values for parameters in model.parameters)
-
-
 def _spellings(model: Model, event: str) -> set[str]:
     """`shop:Cart.add` also goes by `Cart.add` and `add`, with its outcome or without."""
     names = {event, short(event), short(event).rpartition(".")[2], event.rpartition(": ")[2]}
     if model.subject.view == "objects":
-        names |= {re.split(r"[^\w.<>]", name)[0] for name in names - {event}}
+        names |= {name.partition("=")[0] for name in names}
     return names
 
 
@@ -123,68 +122,93 @@ def _value(text: str) -> Value:
 
 def _advise(model: Model, prefix: Sequence[_Given]) -> Advice:
     names = [given.name for given in prefix]
-    states, departure, after = frozenset([START]), None, names
+    taken, odds = _follow(model, {START: 1.0}, prefix)
+    suggestions = _rank(model, odds)
+    if taken == len(prefix):
+        return Advice(model.name, model.title, names, names, suggestions)
+    stray, expected = prefix[taken], [s.label for s in suggestions if s.event is not None]
+    similar = [] if stray.meanings else _similar(stray.name, [model])
+    departure, after = Departure(taken, bool(stray.meanings), expected, similar), names[:taken]
+    if (start := _longest_ending(model, prefix)) is not None:
+        anywhere = {state: _visits(model, state) for state in range(model.automaton.size)}
+        _, odds = _follow(model, anywhere, prefix[start:])
+        after, suggestions = names[start:], _rank(model, odds)
+    return Advice(model.name, model.title, names, after, suggestions, departure)
+
+
+def _moves(model: Model, state: int, given: _Given) -> Iterator[Transition]:
+    for event in given.meanings:
+        for move in model.automaton.out[state].get(event, ()):
+            if not given.values or move.guard is None or move.guard.holds(given.values):
+                yield move
+
+
+def _options(model: Model, state: int) -> Iterator[tuple[str | None, int, Guard | None]]:
+    """What was done in a state, and how often."""
+    if state in model.automaton.accepting:
+        yield None, model.automaton.accepting[state], None
+    for moves in model.automaton.out[state].values():
+        yield from ((move.event, move.count, move.guard) for move in moves)
+
+
+def _visits(model: Model, state: int) -> float:
+    return sum(count or 1 for _, count, _ in _options(model, state))
+
+
+def _follow(model: Model, odds: Odds, prefix: Sequence[_Given]) -> tuple[int, Odds]:
+    """How many of the events the model allows, and how likely each state is after those."""
     for index, given in enumerate(prefix):
-        if not (following := _step(model, states, given)):
-            expected = [s.label for s in _rank(model, states) if s.event is not None]
-            similar = [] if given.meanings else _similar(given.name, [model])
-            departure, after = (
-                Departure(index, bool(given.meanings), expected, similar),
-                names[:index],
-            )
-            if ending := _longest_ending(model, prefix):
-                states, after = ending[1], names[ending[0] :]
-            break
-        states = following
-    return Advice(model.name, model.title, names, after, _rank(model, states), departure)
+        following: Odds = defaultdict(float)
+        for state, chance in odds.items():
+            share = chance / (_visits(model, state) or 1)
+            for move in _moves(model, state, given):
+                following[move.target] += share * (move.count or 1)
+        if not (total := sum(following.values())):
+            return index, odds
+        odds = {state: max(chance / total, _FAINT) for state, chance in following.items()}
+    return len(prefix), odds
 
 
-def _step(model: Model, states: Iterable[int], given: _Given) -> States:
-    step = model.automaton.step
-    return frozenset(s for e in given.meanings for s in step(states, e, given.values or None))
-
-
-def _longest_ending(model: Model, prefix: Sequence[_Given]) -> tuple[int, States] | None:
-    """Where the longest ending begins that is a path from any state, and where it leads."""
+def _longest_ending(model: Model, prefix: Sequence[_Given]) -> int | None:
+    """Where the longest ending of the prefix begins that is a path from some state."""
     begun: dict[int, int] = {}  # for each state, the earliest start of a path to it
     for index, given in enumerate(prefix):
         before, begun = begun, {}
         for state in range(model.automaton.size):
-            for target in _step(model, [state], given):
-                begun[target] = min(begun.get(target, index), before.get(state, index))
-    if not begun:
-        return None
-    first = min(begun.values())
-    return first, frozenset(state for state, start in begun.items() if start == first)
+            for move in _moves(model, state, given):
+                begun[move.target] = min(begun.get(move.target, index), before.get(state, index))
+    return min(begun.values(), default=None)
 
 
-def _rank(model: Model, states: States) -> list[Suggestion]:
-    automaton = model.automaton
+def _rank(model: Model, odds: Odds) -> list[Suggestion]:
+    chances: dict[str | None, float] = defaultdict(float)
     counts: Counter[str | None] = Counter()
-    guards: dict[str | None, list[object]] = defaultdict(list)
-    for state in sorted(states):
-        if state in automaton.accepting:
-            counts[None] += automaton.accepting[state]
-        for transition in (t for group in automaton.out[state].values() for t in group):
-            counts[transition.event] += transition.count
-            guards[transition.event].append(transition.guard)
-    choices, total = _choices(model, states), counts.total()
+    guards: dict[str | None, list[Guard | None]] = defaultdict(list)
+    for state, chance in sorted(odds.items()):
+        visits = _visits(model, state)
+        for event, count, guard in _options(model, state):
+            chances[event] += chance * (count or 1) / visits
+            counts[event] += count
+            guards[event].append(guard)
+    choices = _choices(model, odds)
     return [
         Suggestion(
             event,
             "(end)" if event is None else model.label(event),
-            count / total if total else 1 / len(counts),
-            count,
-            " or ".join(dict.fromkeys(map(str, guards[event]))) or None
-            if None not in guards[event]
-            else None,
+            chances[event],
+            counts[event],
+            _either(guards[event]),
             choices.get(event, ()),
         )
-        for event, count in sorted(counts.items(), key=lambda item: (-item[1], item[0] or ""))
+        for event in sorted(chances, key=lambda e: (-round(chances[e], 9), e or ""))
     ]
 
 
-def _choices(model: Model, states: States) -> dict[str | None, list[Choice]]:
+def _either(guards: Sequence[Guard | None]) -> str | None:
+    return None if None in guards else " or ".join(dict.fromkeys(map(str, guards)))
+
+
+def _choices(model: Model, states: Container[int]) -> dict[str | None, list[Choice]]:
     """For each event, its commonest values in these states."""
     found: dict[tuple[str, str], Choice] = {}
     for entry in model.parameters:

@@ -14,7 +14,7 @@ from callshape.analyzer.proofs.goals import Goal, Kind
 from callshape.analyzer.readers.coq import Step
 from callshape.analyzer.readers.coq_script import NAME
 
-_TOKEN = re.compile(rf"({NAME}|[][();|%])")
+_TOKEN = re.compile(rf"({NAME}|[][();|%,])")
 _NAMING = {"intro", "intros", "as", "eqn"}
 _AFTER_NAMING = {";", "in", "using", "by", "with", "at", "until", "after", "before"}
 _ONLY_NAMES = re.compile(r" as \[[?| ]*\](?!\s*[%\]])|(?<=\bintro) \?")
@@ -43,15 +43,24 @@ class Template(NamedTuple):
                 found.append((prod(share for share, _ in choice), text))
         return sorted(found, key=lambda filling: -filling[0])[:_FILLINGS]
 
-    def around(self, names: Container[str]) -> tuple[int, str] | None:
-        """The place and name of the one parameter that is among `names`, if there is just one."""
-        found = [
-            (n, p) for n, p in enumerate(self.parts) if n and isinstance(p, str) and p in names
-        ]
-        return found[0] if len(found) == 1 else None
+    def frame(self, names: Container[str]) -> "Frame | None":
+        """The template without its one parameter that is among `names`, if there is just one."""
+        places = [n for n, part in enumerate(self.parts) if n and part in names]
+        if len(places) != 1:
+            return None
+        return Frame(self.event, self.parts[: places[0]], self.parts[places[0] + 1 :], self.holes)
 
-    def with_part(self, place: int, text: str) -> "Template":
-        return self._replace(parts=(*self.parts[:place], text, *self.parts[place + 1 :]))
+
+class Frame(NamedTuple):
+    """A template with a gap for the name of a lemma or a constant."""
+
+    event: str
+    before: tuple[str | int, ...]
+    after: tuple[str | int, ...]
+    holes: tuple[Kind, ...]
+
+    def around(self, name: str) -> Template:
+        return Template(self.event, (*self.before, name, *self.after), self.holes)
 
 
 def template(step: Step, goal: Goal) -> Template | None:
@@ -70,7 +79,7 @@ def _unnamed(text: str) -> Iterator[str]:
     for token in filter(None, _TOKEN.split(text)):
         depth += (token in "([") - (token in ")]")
         if naming_at is not None and (
-            depth < naming_at or token in _AFTER_NAMING or (token == "|" and depth == naming_at)
+            depth < naming_at or token in _AFTER_NAMING or (token in "|," and depth == naming_at)
         ):
             naming_at = None
         if token in _NAMING:

@@ -59,7 +59,8 @@ def _departure(prefix: Sequence[str], departure: Departure) -> str:
 def _suggestion(suggestion: Suggestion, width: int) -> Iterator[str]:
     share = "<1%" if suggestion.probability < 0.005 else f"{suggestion.probability:.0%}"
     guard = f"  if {suggestion.guard}" if suggestion.guard else ""
-    yield f"  {share:>4}  {suggestion.label:{width}}  {counted(suggestion.count, 'time')}{guard}"
+    seen = counted(suggestion.count, "time")
+    yield f"  {share:>4}  {suggestion.label:{width}}  seen {seen}{guard}"
     yield from (f"          {_choice(choice)}" for choice in suggestion.parameters)
 
 
