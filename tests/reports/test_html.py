@@ -117,6 +117,11 @@ def test_a_finding_shows_where_its_trace_leaves_the_model(visit, path, departure
     expect(page.locator("#picture .label.lit text")).to_have_text(list(lit))
 
 
+def test_an_early_end_is_marked_even_where_the_model_allows_it(visit):
+    page = visit(novel(chain(Subject(), "ab"), ("a", "b"), 2))
+    expect(page.locator("#picture .node.stops text")).to_have_text("✕")
+
+
 def test_a_very_long_path_is_cut_around_its_departure(visit):
     loop = Model(Subject(), Automaton.build(0, {0: 1}, [(0, "a", 0, 1)]))
     page = visit(novel(loop, ("a",) * 20_000 + ("x",) * 20_000, 20_000))

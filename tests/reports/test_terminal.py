@@ -34,6 +34,15 @@ def test_everything_but_a_command_is_folded_to_the_width(width):
     assert {f"  see  {shown}" for shown in AWKWARD.values()} <= set(lines)
 
 
+def test_nothing_comes_between_what_was_and_what_is():
+    assert terminal.render(lost_call(), 40).splitlines()[2:6] == [
+        "      shop/store.py:10, edited, in 77",
+        "      tests",
+        "  was  write flush fsync close",
+        "  now  write flush close",
+    ]
+
+
 def test_piped_output_has_no_colour_and_no_folds(capsys):
     message = "a long sentence " * 20 + "ends"
     terminal.show(Report("", findings=[replace(lost_call().findings[0], message=message)]))

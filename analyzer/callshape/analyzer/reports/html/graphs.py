@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from callshape.analyzer.core.automaton import START
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.report import AlignedTransition, Alignment, Side
@@ -55,6 +56,7 @@ class Route(Struct):
     steps: list[Step]
     edges: list[int]
     detour: Detour | None
+    stops: int | None  # the state where it ends, if that is the fault and yet the graph allows it
 
 
 class Chart:
@@ -81,10 +83,13 @@ class Chart:
         walk = best_walk(self.walkers, path)
         if departure is None and walk.leaves is not None:
             departure = len(walk.head)
-        detour = None
+        detour = stops = None
         if walk.leaves is not None:
             detour = Detour(walk.leaves, self._gap(path, walk), walk.rejoins)
-        return Route(self._steps(path, walk, departure), sorted({*walk.head, *walk.tail}), detour)
+        elif departure == len(path):
+            stops = self.graph.edges[walk.head[-1]].target if walk.head else START
+        edges = sorted({*walk.head, *walk.tail})
+        return Route(self._steps(path, walk, departure), edges, detour, stops)
 
     def _label(self, event: str) -> str:
         return printable(self.model.label(event))

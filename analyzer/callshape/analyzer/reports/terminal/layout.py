@@ -1,9 +1,9 @@
 """A report as styled lines. Users' text only ever enters as `Text`, never as markup."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import cycle
+from itertools import cycle, groupby
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.text import Text
@@ -47,9 +47,32 @@ def _by_turns(parts: Sequence[str], *styles: str) -> Text:
     return Text.assemble(*zip(parts, cycle(styles)))
 
 
+class _Detail(NamedTuple):
+    lead: Text
+    body: Text
+    fold: bool
+
+
+def _details(finding: Finding) -> Iterator[_Detail]:
+    """Commands line up apart from the rest. They and test ids stay whole, to be copied."""
+    for command, group in groupby(wording.contrasted(finding), _is_command):
+        rows = list(group)
+        width = max(len(label) for label, _ in rows)
+        for label, parts in rows:
+            body = _by_turns(parts, "cyan" if command else "", "bold underline")
+            yield _Detail(_text(f"  {label:{width}}  ", "dim"), body, not command and label != "in")
+
+
+def _is_command(row: tuple[str, list[str]]) -> bool:
+    return row[0] in wording.COMMAND_LABELS
+
+
 class _Page:
     def __init__(self, width: int | None) -> None:
         self.width = width
+
+    def fits(self, used: int, aside: str) -> bool:
+        return not self.width or used + 2 + _text(aside).cell_len <= self.width
 
     def row(self, lead: Text, body: Text, aside: str = "", fold: bool = True) -> Lines:
         """`body` hangs beside `lead`. The aside follows where it fits, or else goes below."""
@@ -63,7 +86,7 @@ class _Page:
         if aside:
             note, used = _text(aside, "dim"), lines[-1].cell_len
             column = min(ASIDE_COLUMN, self.width - note.cell_len) if self.width else ASIDE_COLUMN
-            if self.width and used + 2 + note.cell_len > self.width:
+            if not self.fits(used, aside):
                 lines += self.row(Text(indent), note)
             else:
                 lines[-1] = Text.assemble(lines[-1], " " * max(2, column - used), note)
@@ -84,20 +107,15 @@ class _Page:
     def finding(self, finding: Finding) -> Lines:
         fails = finding.severity == "fail"
         kind = _text(finding.kind.upper(), "bold red") if fails else _text(finding.kind, "yellow")
-        message = _text(finding.message, "bold" if fails else "")
-        yield from self.row(kind + "  ", message, wording.place(finding))
-        rows = wording.contrasted(finding)
-        named_below = len(rows) > len(finding.details)  # then that row has the count
-        widths: dict[bool, int] = defaultdict(int)  # commands line up apart from the rest
-        for label, _ in rows:
-            command = label in wording.COMMAND_LABELS
-            widths[command] = max(widths[command], len(label))
-        for index, (label, parts) in enumerate(rows):
-            command = label in wording.COMMAND_LABELS
-            lead = _text(f"  {label:{widths[command]}}  ", "dim")
-            body = _by_turns(parts, "cyan" if command else "", "bold underline")
-            aside = wording.extent(finding) if index == 0 and not named_below else ""
-            yield from self.row(lead, body, aside, fold=not command and label != "in")
+        rows = list(_details(finding))
+        # A row that names the traces has their count already.
+        extent = wording.extent(finding) if len(rows) == len(finding.details) else ""
+        place = wording.place(finding)
+        if not rows or not self.fits(rows[0].lead.cell_len + rows[0].body.cell_len, extent):
+            place, extent = ", ".join(filter(None, [place, extent])), ""
+        yield from self.row(kind + "  ", _text(finding.message, "bold" if fails else ""), place)
+        for index, row in enumerate(rows):
+            yield from self.row(row.lead, row.body, "" if index else extent, row.fold)
 
     def models(self, models: Sequence[Model], title: str) -> Iterator[Lines]:
         yield self.line(title, "bold")

@@ -145,6 +145,9 @@ class ModelView {
       node.text = SIGNS[node.ring].trim();
       node.title = node.ring === "new" ? "It can now end here" : "It can no longer end here";
     }
+    if (id === this.route?.stops) {
+      Object.assign(node, { style: "stops", text: "✕", title: "It ends here", anchor: true });
+    }
     if (!hidden) return node;
     const action = () => {
       this.update({ centre: { state: id } });
