@@ -47,19 +47,20 @@ class Code:
         self.target: Target | None = None  # also for a resource or callback
         self.suspends = bytecode.suspends_as(code)
         self.start = bytecode.start_of(code) if self.suspends else 0
-        self.is_wrapper = self.is_armed = self.values = False
+        self.wraps: CodeType | None = None  # for a wrapper, the code of the frame beneath it
+        self.is_armed = self.values = False
         self.weak: object = None
         self._globals_called: dict[int, str] | None = None
 
-    def trace(self, code: CodeType, first: object, scope: Scope) -> Target:
+    def trace(self, code: CodeType, first: object, scope: Scope, binding: str = "") -> Target:
         """Make it a traced function, given the first argument of some call."""
         module = self.module
-        binding = objects.binding(code, first) if code.co_argcount else "function"
+        binding = (binding or objects.binding(code, first)) if code.co_argcount else "function"
         owner = code.co_qualname.partition(".<locals>")[0].rpartition(".")[0]
         name = f"{module.name}:{code.co_qualname}"
         kind = "property" if binding == "property" else "function"
         known = Known(name, kind, f"{module.name}:{owner}" if owner else module.name)
-        stars = bool(code.co_flags & 0x4) + bool(code.co_flags & 0x8)
+        stars = (code.co_flags & (bytecode.STAR | bytecode.STAR_STAR)).bit_count()
         self.parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + stars]
         self.receiver = "" if binding == "function" else self.parameters[0]
         self.is_init = code.co_name == "__init__"

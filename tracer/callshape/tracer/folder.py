@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from callshape.tracer.errors import TracerError
-from callshape.tracer.log import BROKEN, INDEX, VERSION
+from callshape.tracer.log import BROKEN, EVENTS, INDEX, VERSION
 from callshape.tracer.system import Real, append_to_file
 
 MANIFEST = "callshape-recording.json"
@@ -111,11 +111,11 @@ def survey(session: str) -> Survey:
     return Survey(
         {text for kind, text in records if kind == "matched"},
         list(dict.fromkeys(problems)),
-        any(path.endswith(".events") for path in paths),
+        any(path.endswith(EVENTS) for path in paths) or any(kind == "span" for kind, _ in records),
     )
 
 
 def _reports(index: str) -> Iterable[list[str]]:
     with open(index, "rb") as file:
-        lines = re.findall(rb'\["(?:matched|problem)",".*"\]\n', file.read())
-    return map(json.loads, lines)
+        lines = re.findall(rb'\["(?:matched|problem|span)",".*\]\n', file.read())
+    return (json.loads(line)[:2] for line in lines)

@@ -16,7 +16,7 @@ from callshape.tracer.tape import Tape
 VERSION = 1
 INDEX, EVENTS, BROKEN = ".index", ".events", ".broken"
 
-PADDING, END, CALL, LEAF, LEAF_RAISED, RESUME, THREAD, BIRTH, ERROR, VALUES, TIME, SPAN = range(12)
+PADDING, END, CALL, LEAF, LEAF_RAISED, RESUME, THREAD, OBJECT, ERROR, VALUES, TIME = range(11)
 TYPE_BITS = 4
 # The argument of END is one of these, below the number of the thread.
 RETURNED, TRUE, FALSE, NONE, RAISED, UNFINISHED, SUSPENDED = range(7)

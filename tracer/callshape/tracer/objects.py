@@ -81,9 +81,12 @@ def describe(named: Iterable[tuple[str, Any]]) -> dict[str, object]:
     values: dict[str, object] = {}
     for name, value in named:
         kind = type(value)
-        if value is None or kind is bool or kind is float:
-            values[name] = value
-        elif kind is int and value.bit_length() < 64:
+        if (
+            value is None
+            or kind is bool
+            or kind is float
+            or (kind is int and value.bit_length() < 64)
+        ):
             values[name] = value
         elif kind is str:
             values[name] = value[:LONGEST_TEXT].encode(errors="replace").decode()

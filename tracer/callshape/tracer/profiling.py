@@ -28,7 +28,6 @@ class ProfileHook(Hook):
         self._removed = False
         self._watches = threading.local()
         self._in_builtin: set[int] = set()  # frames that are in a call of a function in C
-        self._called: set[int] = set()  # frames about to await what a plain function returned
         self._thrown_at: dict[int, int] = {}
 
     def install(self) -> None:
@@ -109,16 +108,14 @@ class ProfileHook(Hook):
         self.resumed(code, frame, thrown)
 
     def _on_return(self, code: Code, frame: FrameType, value: object) -> None:
-        if code.is_wrapper:
-            return
         python, offset = frame.f_code, frame.f_lasti
         if python.co_code[offset] in bytecode.RETURNS:
             self.recorder.leave(frame, value)
-        elif not code.suspends:
-            self.recorder.unwind(frame, None)
         elif (
-            self._thrown_at.pop(id(frame), -1) == offset and value is None
-        ) or not bytecode.pause_at(python, offset):
+            not code.suspends
+            or (self._thrown_at.pop(id(frame), -1) == offset and value is None)
+            or not bytecode.pause_at(python, offset)
+        ):
             self.recorder.unwind(frame, None)
         else:
             self.recorder.suspend(frame)

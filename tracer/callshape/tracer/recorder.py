@@ -32,11 +32,12 @@ _NO_SLOT = log.event(log.RESUME, 0)
 
 
 class Thread:
-    __slots__ = ("ends", "tag", "top")
+    __slots__ = ("ends", "tag", "top", "wrappers")
 
     def __init__(self, number: int) -> None:
         number %= 1 << 32 - log.TYPE_BITS - log.OUTCOME_BITS
         self.top = BOTTOM
+        self.wrappers = 0  # how many are running
         self.tag = log.event(log.THREAD, number) if number else b""
         self.ends = [log.event(log.END, number << log.OUTCOME_BITS | end) for end in range(7)]
 
@@ -57,26 +58,25 @@ class Recorder:
         self.problems: list[str] = []
         self._run_problems: set[str] = set()
         self._append = out.append
-        self._known_receivers = self.receivers.by_id
+        self._known_receivers = self.receivers.announced
         self._slots: dict[int, bytes] = {}  # by the address of a generator's frame
         self._slot_numbers = count(1)
         self._interrupted: set[int] = set()  # generators that were thrown into at a `yield`
 
-    def enter(self, code: Code, frame: FrameType, variables: Any = None) -> None:
-        """A traced function starts. A wrapper passes its own frame, and the arguments."""
+    def enter(self, code: Code, frame: FrameType) -> None:
+        """A traced function starts."""
         if (target := code.target) is None:
             target = self._first_call(code, frame)
         thread = self.local.thread
         top, back = thread.top, frame.f_back
         if back is top[0]:
-            site, key = back, top[1].key + back.f_lasti  # type: ignore[union-attr]
+            site, key = back, top[1].key + back.f_lasti
         else:
             site, key = self._find_caller(top, back)
         data = target.edges.get(key) or self._define_edge(log.CALL, target, key, site, code)
         slot = b""
         if code.receiver or code.values:
-            if variables is None:
-                variables = objects.copy_locals(frame) if code.needs_copy else frame.f_locals
+            variables = objects.copy_locals(frame) if code.needs_copy else frame.f_locals
             if code.receiver:
                 receiver = variables[code.receiver]
                 known = self._known_receivers.get(id(receiver))
@@ -164,7 +164,7 @@ class Recorder:
     def running(self) -> list[FrameType]:
         frames, entry = [], self.local.thread.top
         while entry is not BOTTOM:
-            frames.append(entry[0])
+            frames += [] if entry[1].wraps else [entry[0]]
             entry = entry[3]
         return frames[::-1]
 
@@ -178,7 +178,7 @@ class Recorder:
     def mark(self, run: str) -> None:
         self._run_problems.clear()
         self.log.mark(run)
-        self._known_receivers.clear()  # so that each Run can be read without the others
+        self.receivers.announce_again()
 
     def report(self, problem: str) -> None:
         """Mark the current Run as incomplete."""
@@ -223,21 +223,21 @@ class Recorder:
         return site, key + (relation << _RELATION_SHIFT) + max(site.f_lasti, 0)
 
     def _walk(self, top: Entry, back: FrameType) -> tuple[FrameType, int]:
-        inline = last = None
-        relation = DIRECT
+        """Go up to the running call. A comprehension on the way holds the more exact line."""
+        inline, relation = None, DIRECT
         frame: FrameType | None = back
-        while frame is not top[0]:
-            if frame is None:
-                return back, DETACHED
+        while frame is not None:
+            if frame is top[0] or frame.f_code is top[1].wraps:
+                return inline or frame, relation
             role = self.codes.of(frame.f_code, frame.f_globals).role
             if role == "scheduler":
-                return back, DETACHED
+                break
             if role == "inline":
                 inline = inline or frame
             elif inline is None:
                 relation = INDIRECT
-            last, frame = frame, frame.f_back
-        return inline or (last if top[1].is_wrapper else None) or top[0], relation
+            frame = frame.f_back
+        return back, DETACHED
 
     def _define_edge(
         self, kind: int, target: Target, key: int, site: FrameType | None, code: Code | None = None

@@ -39,6 +39,7 @@ class Process:
         self.recorder = Recorder(self.log, self.plan)
         self.hook = _choose_hook(self.plan)(self.recorder)
         self.run: str | None = None
+        self._hidden = BOTTOM
         for path in self.excluded:
             self.recorder.scope.exclude(path)
 
@@ -211,6 +212,9 @@ class Recording:
         if self._process is None:
             raise TracerError("this recording has not started")
         return self._process
+
+
+recording = Recording
 
 
 def join() -> None:

@@ -35,5 +35,5 @@ _here = os.path.dirname(__file__)
 try:
     _step_aside(_here)  # type: ignore[no-untyped-call]
 finally:
-    if sys.version_info >= (3, 11) and os.environ.get("CALLSHAPE_SESSION"):  # noqa: UP036
+    if sys.version_info >= (3, 11) and os.environ.get("CALLSHAPE_SESSION"):
         _join(os.path.dirname(_here))  # type: ignore[no-untyped-call]

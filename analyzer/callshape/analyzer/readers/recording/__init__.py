@@ -8,10 +8,20 @@ from pathlib import Path
 
 import msgspec
 
-from callshape.analyzer.core.calls import Run
+from callshape.analyzer.core.calls import Outcome, Run
 from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.readers.options import ReadOptions
 from callshape.analyzer.readers.recording import events
-from callshape.analyzer.readers.recording.index import Index, Stretch, check_version, damaged
+from callshape.analyzer.readers.recording.index import (
+    Index,
+    SpanRecord,
+    Stretch,
+    check_version,
+    damaged,
+)
+from callshape.analyzer.readers.spans import Span, function_of
+from callshape.analyzer.readers.spans.trees import Forest
+from callshape.analyzer.readers.streams import Input
 from callshape.tracer.folder import MANIFEST, log_files
 from callshape.tracer.log import BROKEN, EVENTS, INDEX
 
@@ -35,7 +45,7 @@ def parts(path: Path) -> list[Path]:
     """Names, not files, for slices of a recording that hold whole Runs and can be read apart."""
     if _is_part(path):
         return [path]
-    runs = _runs(path)
+    runs, _ = _contents(path)
     cuts, size = [0], 0
     for number, (_, pieces) in enumerate(runs, 1):
         size += sum(stretch.end - stretch.start for _, stretch in pieces)
@@ -46,13 +56,28 @@ def parts(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> Iterator[Run]:
-    if _is_part(path):
-        first, last = map(int, path.name.split("-")[1:])
-        runs = _runs(path.parent)[first:last]
-    else:
-        runs = _runs(path)
-    for name, pieces in runs:
+    """The Runs in the order in which they began, and then one for each trace of spans."""
+    is_part = _is_part(path)
+    runs, spans = _contents(path.parent if is_part else path)
+    first, last = map(int, path.name.split("-")[1:]) if is_part else (0, len(runs))
+    for name, pieces in runs[first:last]:
         yield _run(name, pieces)
+    if spans and last == len(runs):
+        yield from _span_runs(path, spans)
+
+
+def _span_runs(path: Path, records: list[SpanRecord]) -> Iterator[Run]:
+    forest = Forest()
+    forest.add(Input(path, ReadOptions()), map(_span, records))
+    return forest.runs()
+
+
+def _span(record: SpanRecord) -> Span:
+    function = function_of(record.service, record.name)
+    outcome: Outcome = "raised" if record.failed else "returned"
+    return Span(
+        function, record.start, record.end, outcome, None, record.trace, record.id, record.parent
+    )
 
 
 def _run(name: str, pieces: Pieces) -> Run:
@@ -67,15 +92,19 @@ def _is_part(path: Path) -> bool:
     return bool(_PART.fullmatch(path.name)) and not path.exists()
 
 
-def _runs(folder: Path) -> list[tuple[str, Pieces]]:
+def _contents(folder: Path) -> tuple[list[tuple[str, Pieces]], list[SpanRecord]]:
     """Sessions that were appended to each other keep their Runs apart."""
     _check_manifest(folder / MANIFEST)
-    runs, seen = [], Counter[str]()
+    runs, spans, seen = [], [], Counter[str]()
     for _, names in groupby(log_files(str(folder)), lambda name: re.split("[-.]", name)[:2]):
-        for name, pieces in _session([folder / name for name in names]).items():
+        files = [folder / name for name in names]
+        broken = {file.stem for file in files if file.suffix == BROKEN}
+        indexes = _indexes(files, broken)
+        spans += [span for index in indexes.values() for span in index.spans]
+        for name, pieces in _session(indexes, bool(broken)).items():
             seen[name] += 1
             runs.append((f"{name} #{seen[name]}" if name and seen[name] > 1 else name, pieces))
-    return runs
+    return runs, spans
 
 
 def _check_manifest(path: Path) -> None:
@@ -88,9 +117,8 @@ def _check_manifest(path: Path) -> None:
     check_version(path.parent, manifest.version)
 
 
-def _session(files: list[Path]) -> dict[str, Pieces]:
-    broken = {file.stem for file in files if file.suffix == BROKEN}
-    indexes = _indexes(files, broken)
+def _session(indexes: dict[str, Index], broken: bool) -> dict[str, Pieces]:
+    """What a process does before it marks a Run belongs to the Run in which it was started."""
     pieces = [(index, stretch) for index in indexes.values() for stretch in index.stretches]
     runs: dict[str, Pieces] = {}
     for index, stretch in sorted(pieces, key=lambda piece: piece[1].time):

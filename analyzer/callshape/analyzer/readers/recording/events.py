@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from callshape.analyzer.core.calls import Call, Function, Outcome, Receiver, Run
+from callshape.analyzer.core.calls import Call, Outcome, Receiver, Run
 from callshape.analyzer.readers.recording.index import Edge, Index, Stretch, damaged
 from callshape.tracer import log
 
@@ -37,7 +37,7 @@ def _json(words: Iterator[int], count: int) -> Any:
 
 
 class _Replay:
-    """A generator or a span can outlive its caller, whose end is then held back."""
+    """A generator can outlive its caller, whose end is then held back."""
 
     def __init__(self, index: Index, run: Run) -> None:
         self._run = run
@@ -45,7 +45,7 @@ class _Replay:
         self._now = 0
         self._stacks: defaultdict[int, list[Call | None]] = defaultdict(list)
         self._receivers: dict[int, Receiver] = {}
-        self._slots: dict[int | str, Call] = {}  # generators by number, and spans by id
+        self._slots: dict[int, Call] = {}  # generators and coroutines
         self._leaves: dict[Call | None, tuple[Call, Edge]] = {}  # each caller's last, still open
         self._waits: dict[Call, int] = {}  # how many ends, its own included, a call waits for
         self._held: dict[Call, Outcome] = {}
@@ -118,8 +118,9 @@ class _Replay:
                     yield call
                     if caller is None:
                         yield from self._end_leaf(None, "returned")
-                elif kind == log.BIRTH:
-                    receivers[next(words)] = Receiver(self._index.names[word >> 4])
+                elif kind == log.OBJECT:
+                    slot, serial = next(words), next(words)
+                    receivers[slot] = self._index.receiver(slot, serial, word >> 4)
                 elif kind == log.RESUME:
                     resumed = slots.get(word >> 4)
                     stack.append(resumed if resumed and self._is_open(resumed) else None)
@@ -150,21 +151,8 @@ class _Replay:
             edge = self._index.edges[argument]
             if top in self._leaves and self._leaves[top][1].spot == edge.spot:
                 yield from self._end_leaf(top, "raised")
-        elif kind == log.SPAN:
-            yield from self._span(**_json(words, argument))
         else:
             raise ValueError(kind)
-
-    def _span(
-        self, id: str, parent: str = "", service: str = "", name: str = "", end: str = ""
-    ) -> Iterator[Call]:
-        if not end:
-            caller = self._slots.get(parent)
-            call = Call(Function(f"{service}: {name}", "span", service), caller)
-            yield from self._occupy(id, call)
-            yield call
-        elif ended := self._slots.pop(id, None):
-            yield from self._end(ended, "raised" if end == "error" else "returned")
 
     def _stray(self, slot: int, call: Call) -> Receiver:
         """Another thread announced this object just before the Run began."""
@@ -173,7 +161,7 @@ class _Replay:
     def _is_open(self, call: Call) -> bool:
         return call in self._waits and call not in self._held
 
-    def _occupy(self, slot: int | str, call: Call) -> Iterator[Call]:
+    def _occupy(self, slot: int, call: Call) -> Iterator[Call]:
         """Put a call in a slot. A generator that was there has been dropped unfinished."""
         before, self._slots[slot] = self._slots.get(slot), call
         self._waits[call] = 1

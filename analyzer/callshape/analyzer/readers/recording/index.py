@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from callshape.analyzer.core.calls import Function, Kind
+from callshape.analyzer.core.calls import Function, Kind, Receiver
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Site
 from callshape.tracer import log
@@ -88,12 +88,23 @@ class _Matched(_Record, tag="matched"):
     package: str
 
 
+class SpanRecord(_Record, tag="span"):
+    trace: str
+    id: str
+    parent: str
+    service: str
+    name: str
+    start: int
+    end: int
+    failed: bool
+
+
 class _End(_Record, tag="end"):
     size: int
 
 
 _decoder = msgspec.json.Decoder(
-    _Header | _Function | _Edge | _Name | _Mark | _Problem | _Matched | _End
+    _Header | _Function | _Edge | _Name | _Mark | _Problem | _Matched | SpanRecord | _End
 )
 
 
@@ -115,7 +126,9 @@ class Index:
         self.events = path.with_suffix(log.EVENTS)
         self.edges: dict[int, Edge] = {}
         self.names: dict[int, str] = {}
+        self.spans: list[SpanRecord] = []
         self._functions: dict[int, tuple[Function, bool, str]] = {}
+        self._receivers: dict[int, tuple[int, Receiver]] = {}
         self._size: int | None = None
         size = self.events.stat().st_size if self.events.exists() else 0
         content = path.read_bytes()  # after the size, in case the process is still writing
@@ -126,6 +139,13 @@ class Index:
         if self._size is None and len(content) % PAGE and not broken:
             raise damaged(path, "its end is cut off")
         self._close(size, broken)
+
+    def receiver(self, slot: int, serial: int, type_name: int) -> Receiver:
+        """The object in a slot, which may be known from an earlier Run."""
+        known = self._receivers.get(slot)
+        if known is None or known[0] != serial:
+            known = self._receivers[slot] = serial, Receiver(self.names[type_name])
+        return known[1]
 
     def run_at(self, time: int) -> str | None:
         later = bisect_right(self.stretches, time, key=lambda stretch: stretch.time)
@@ -157,6 +177,8 @@ class Index:
                 self.stretches.append(Stretch(run, time, offset))
             case _Problem():
                 self.stretches[-1].complete = False
+            case SpanRecord():
+                self.spans.append(record)
             case _End(size):
                 self._size = size
 
