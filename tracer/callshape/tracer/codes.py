@@ -4,12 +4,12 @@ import sys
 from collections.abc import Mapping
 from functools import partial
 from itertools import count
-from types import CodeType, ModuleType
+from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any, Literal
 from weakref import ref
 
 from callshape.tracer import bytecode, objects, resources
-from callshape.tracer.resources import Known
+from callshape.tracer.resources import FUNCTION_NAMES, Known
 from callshape.tracer.scope import Module, Scope
 
 Role = Literal[
@@ -23,6 +23,10 @@ Role = Literal[
 _INLINE = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _EXPLICIT = ("__call__", "__init__", "__exit__", "__aexit__")  # others are called by operators
 _TYPE_SCOPES = ("<generic parameters of ", "__annotate__")
+
+
+# A named temporary file passes each method on through this closure and its variable.
+_FORWARDER, FORWARDED = "_TemporaryFileWrapper.__getattr__.<locals>.func_wrapper", "func"
 
 
 class Target:
@@ -49,6 +53,7 @@ class Code:
         self.start = bytecode.start_of(code) if self.suspends else 0
         self.wraps: CodeType | None = None  # for a wrapper, the code of the frame beneath it
         self.is_armed = self.values = False
+        self.forwards = code.co_qualname == _FORWARDER and FORWARDED in code.co_freevars
         self.weak: object = None
         self._globals_called: dict[int, str] | None = None
 
@@ -101,6 +106,12 @@ class Codes:
         module = self.scope.module(code.co_filename, namespace)
         return Code(code, module, next(self._numbers) << 32)
 
+    def bound(self, callee: Any) -> Target | None:
+        """The target for a function or bound method in C."""
+        if issubclass(type(callee), BuiltinFunctionType) and callee.__name__ in FUNCTION_NAMES:
+            return self.builtin(callee.__self__, callee.__name__)
+        return None
+
     def builtin(self, owner: object, name: str) -> Target | None:
         """The target for a function in C, given the module or object that it is bound to."""
         kind = type(owner)
@@ -130,6 +141,8 @@ def _role(code: CodeType, module: Module) -> Role:
         return "maker"
     if module.place != "traced" or not code.co_flags & bytecode.IS_FUNCTION or _is_typing(code):
         return "outside"
+    if bytecode.start_of(code) < 0:  # Cython's code objects are only labels
+        return "outside"
     return "inline" if code.co_name in _INLINE else "traced"
 
 
@@ -141,6 +154,8 @@ def _is_typing(code: CodeType) -> bool:
 def _leaf(code: CodeType, module: Module) -> Known | None:
     if code.co_flags & (bytecode.GENERATOR | bytecode.ASYNC_GENERATOR):
         return None  # calling it runs nothing, so a profile hook cannot tell who did
+    if code.co_qualname == _FORWARDER:
+        return resources.CALLBACK
     if module.place in ("standard", "scheduler"):
         return resources.python_function(module.name, code.co_qualname)
     name = code.co_name

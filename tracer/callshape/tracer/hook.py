@@ -3,7 +3,7 @@
 from types import FrameType
 
 from callshape.tracer import bytecode, objects
-from callshape.tracer.codes import Code
+from callshape.tracer.codes import FORWARDED, Code
 from callshape.tracer.recorder import Recorder
 
 LOST = "the hook was lost to another tool or to a RecursionError, so calls are missing"
@@ -35,7 +35,7 @@ class Hook:
             self.recorder.interrupt(frame, thrown)
         self.recorder.resume(code, frame)
 
-    def is_called_explicitly(self, code: Code, caller: FrameType) -> bool:
+    def _is_explicit(self, code: Code, caller: FrameType) -> bool:
         """Whether traced code in `caller` is now in a call expression whose callee is `code`."""
         python = caller.f_code
         calling = self.recorder.codes.of(python, caller.f_globals)
@@ -52,5 +52,13 @@ class Hook:
     def left_outside(self, frame: FrameType) -> None:
         """An exception leaves code that is not traced, and so perhaps a resource or callback."""
         code = self.recorder.codes.of(frame.f_code, frame.f_globals)
-        if code.target and (caller := frame.f_back) and self.is_called_explicitly(code, caller):
-            self.recorder.leaf(code.target, caller, raised=True)
+        self.outside_call(code, frame, raised=True)
+
+    def outside_call(self, code: Code, frame: FrameType, raised: bool = False) -> None:
+        """Record the call of a resource or callback, seen from the callee's frame."""
+        if self.recorder.is_finalizing():
+            return
+        if code.target and (caller := frame.f_back) and self._is_explicit(code, caller):
+            forwarded = objects.copy_locals(frame)[FORWARDED] if code.forwards else None
+            if target := self.recorder.codes.bound(forwarded) if forwarded else code.target:
+                self.recorder.leaf(target, caller, raised)

@@ -7,12 +7,12 @@ off when it is first seen. Returns, yields and calls are switched on for each tr
 import builtins
 import sys
 from collections.abc import Callable
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodDescriptorType
 from typing import Any
 from weakref import WeakValueDictionary
 
 from callshape.tracer import bytecode, objects
-from callshape.tracer.codes import Code, Target
+from callshape.tracer.codes import FORWARDED, Code, Target
 from callshape.tracer.hook import Hook
 from callshape.tracer.recorder import Recorder
 from callshape.tracer.resources import FUNCTION_NAMES
@@ -36,6 +36,22 @@ def free_tool() -> int | None:
     return next((tool for tool in _UNRESERVED_IDS if sys.monitoring.get_tool(tool) is None), None)
 
 
+def watch_throws(callback: Callable[[FrameType], None]) -> Callable[[], None]:
+    """Report each throw into a generator, until the returned function is called."""
+    if (tool := free_tool()) is None:
+        return lambda: None
+    sys.monitoring.use_tool_id(tool, _TOOL)
+    sys.monitoring.register_callback(tool, _EVENTS.PY_THROW, lambda *_: callback(_frame(1)))
+    sys.monitoring.set_events(tool, _EVENTS.PY_THROW)
+
+    def stop() -> None:
+        sys.monitoring.set_events(tool, 0)
+        sys.monitoring.register_callback(tool, _EVENTS.PY_THROW, None)
+        sys.monitoring.free_tool_id(tool)
+
+    return stop
+
+
 class MonitoringHook(Hook):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__(recorder)
@@ -56,7 +72,7 @@ class MonitoringHook(Hook):
         for code in list(self._armed.values()):
             sys.monitoring.set_local_events(tool, code, _LOCAL[self._known[id(code)].role])
         for frame in self.recorder.running():
-            self._discover(frame.f_code, frame.f_globals)
+            self._discover(frame.f_code, frame)
 
     def remove(self) -> None:
         tool, self._tool = self._tool, None
@@ -90,11 +106,11 @@ class MonitoringHook(Hook):
             _EVENTS.C_RAISE: self._on_c_raise,
         }
 
-    def _discover(self, python: CodeType, namespace: dict[str, Any]) -> Code | None:
+    def _discover(self, python: CodeType, frame: FrameType) -> Code | None:
         """Switch on the events of code in the traced packages. None for code in other files."""
-        if python.co_filename in self.recorder.scope.outside:
-            return None
-        code = self.recorder.codes.of(python, namespace)
+        if frame.f_code is not python or python.co_filename in self.recorder.scope.outside:
+            return None  # compiled extensions can send events too, but have no frame
+        code = self.recorder.codes.of(python, frame.f_globals)
         if code.role in _LOCAL and not code.is_armed and self._tool is not None:
             sys.monitoring.set_local_events(self._tool, python, _LOCAL[code.role])
             self._armed[id(python)] = python
@@ -105,7 +121,7 @@ class MonitoringHook(Hook):
         try:
             code = self._known.get(id(python))
             if code is None or not code.is_armed:
-                code = self._discover(python, _frame(1).f_globals)
+                code = self._discover(python, _frame(1))
             if code and code.role == "traced":
                 self.recorder.enter(code, _frame(1))
             elif code and code.role == "maker":
@@ -116,15 +132,13 @@ class MonitoringHook(Hook):
             self.recorder.fault(error)
         return None
 
-    def _look_for_star_call(self, frame: Any) -> bool:
+    def _look_for_star_call(self, frame: FrameType) -> bool:
         """Record the call if it was missed, and tell whether later ones could be."""
         code = self.recorder.codes.of(frame.f_code, frame.f_globals)
         if code.target and self.recorder.local.thread.top[1] and (caller := frame.f_back):
             call = bytecode.call_behind(caller.f_code, caller.f_lasti)
-            if bytecode.is_star_call(caller.f_code, call) and self.is_called_explicitly(
-                code, caller
-            ):
-                self.recorder.leaf(code.target, caller)
+            if bytecode.is_star_call(caller.f_code, call):
+                self.outside_call(code, frame)
         return code.target is not None
 
     def _on_return(self, python: CodeType, offset: int, value: object) -> None:
@@ -141,7 +155,7 @@ class MonitoringHook(Hook):
 
     def _on_resume(self, python: CodeType, offset: int) -> object:
         try:
-            code = self._discover(python, (frame := _frame(1)).f_globals)
+            code = self._discover(python, frame := _frame(1))
             if code is None or code.role != "traced":
                 return _DISABLE
             self.resumed(code, frame, thrown=False)
@@ -151,7 +165,7 @@ class MonitoringHook(Hook):
 
     def _on_throw(self, python: CodeType, offset: int, thrown: BaseException) -> None:
         try:
-            code = self._discover(python, (frame := _frame(1)).f_globals)
+            code = self._discover(python, frame := _frame(1))
             if code and code.role == "traced":
                 self.resumed(code, frame, thrown=True)
         except Exception as error:
@@ -164,7 +178,7 @@ class MonitoringHook(Hook):
             code = self._known.get(id(python))
             if code and code.role == "traced":
                 self.recorder.unwind(_frame(1), type(raised))
-            else:
+            elif _frame(1).f_code is python:
                 self.left_outside(_frame(1))
         except Exception as error:
             self.recorder.fault(error)
@@ -196,9 +210,7 @@ class MonitoringHook(Hook):
     def _builtin(self, callee: Any, first: object) -> Target | None:
         if type(callee) is MethodDescriptorType:
             return self.recorder.codes.builtin(first, callee.__name__)
-        if issubclass(type(callee), BuiltinFunctionType) and callee.__name__ in FUNCTION_NAMES:
-            return self.recorder.codes.builtin(callee.__self__, callee.__name__)
-        return None
+        return self.recorder.codes.bound(callee)
 
     def _python(self, caller: CodeType, offset: int, callee: object) -> Target | None:
         if (function := objects.function_behind(callee)) is None:
@@ -208,6 +220,9 @@ class MonitoringHook(Hook):
             return None
         if _MISSES_STAR_CALLS and bytecode.is_star_call(caller, offset):
             return None
+        if code.forwards and (cells := function.__closure__):
+            cell = cells[function.__code__.co_freevars.index(FORWARDED)]
+            return self.recorder.codes.bound(cell.cell_contents)
         return code.target if not code.suspends or bytecode.is_awaited(caller, offset) else None
 
     def _always_calls(self, caller: CodeType, offset: int, callee: Any) -> bool:

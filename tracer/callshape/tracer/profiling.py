@@ -7,8 +7,9 @@ which the frame stands tells them apart.
 import sys
 import threading
 from collections.abc import Callable
-from types import FrameType
+from types import CoroutineType, FrameType
 from typing import Any
+from weakref import ref
 
 from callshape.tracer import bytecode
 from callshape.tracer.codes import Code
@@ -26,15 +27,20 @@ class ProfileHook(Hook):
         super().__init__(recorder)
         self._profiler = self._make_profiler()
         self._removed = False
-        self._watches = threading.local()
+        self._local = threading.local()
         self._in_builtin: set[int] = set()  # frames that are in a call of a function in C
         self._thrown_at: dict[int, int] = {}
+        self._stop_watching: Callable[[], None] | None = None
 
     def install(self) -> None:
         self._removed = False
         if _get_profile() is not None:
             return
         _set_profile(self._profiler)
+        if sys.version_info >= (3, 13) and not self._stop_watching:
+            from callshape.tracer.monitoring import watch_throws
+
+            self._stop_watching = watch_throws(self._on_throw)
         if threading.getprofile() is None:
             if len(sys._current_frames()) > 1:
                 _profile_running_threads(self._profiler)
@@ -43,6 +49,9 @@ class ProfileHook(Hook):
     def remove(self) -> None:
         self._removed = True
         self.recorder.scope.outside.clear()  # so that the next call in each thread notices
+        if self._stop_watching:
+            self._stop_watching()
+            self._stop_watching = None
         if threading.getprofile() == self._on_new_thread:
             threading.setprofile(None)
         if self.is_installed():
@@ -53,7 +62,7 @@ class ProfileHook(Hook):
 
     def _on_new_thread(self, frame: FrameType, event: str, argument: Any) -> None:
         _set_profile(self._profiler)
-        self._watches.watch = _Watch(self._on_thread_end)
+        self._local.watch = _Watch(self._on_thread_end)
         self._profiler(frame, event, argument)
 
     def _on_thread_end(self, thread: int) -> None:
@@ -76,6 +85,8 @@ class ProfileHook(Hook):
                 elif (top := local.thread.top) is BOTTOM:
                     return
                 elif event == "return":
+                    if type(argument) is CoroutineType:
+                        self._local.returned = ref(argument)
                     if frame is top[0]:
                         self._on_return(top[1], frame, argument)
                     elif argument is None and _is_unwinding(frame):
@@ -107,17 +118,23 @@ class ProfileHook(Hook):
             self._thrown_at[id(frame)] = frame.f_lasti
         self.resumed(code, frame, thrown)
 
+    def _on_throw(self, frame: FrameType) -> None:
+        """From 3.13, a frame stands at the same place for a throw as for a resumption."""
+        if frame is self.recorder.local.thread.top[0]:
+            self._thrown_at[id(frame)] = frame.f_lasti
+            if bytecode.pause_at(frame.f_code, frame.f_lasti) == "yield":
+                self.recorder.interrupt(frame, True)
+
     def _on_return(self, code: Code, frame: FrameType, value: object) -> None:
         python, offset = frame.f_code, frame.f_lasti
+        is_still_thrown = code.suspends and self._thrown_at.pop(id(frame), -1) == offset
         if python.co_code[offset] in bytecode.RETURNS:
             self.recorder.leave(frame, value)
-        elif (
-            not code.suspends
-            or (self._thrown_at.pop(id(frame), -1) == offset and value is None)
-            or not bytecode.pause_at(python, offset)
+        elif _is_unwinding(frame) or (
+            is_still_thrown and value is None and bytecode.pause_at(python, offset) == "await"
         ):
             self.recorder.unwind(frame, None)
-        else:
+        else:  # a generator that a throw has just ended is never resumed, and so is unfinished
             self.recorder.suspend(frame)
 
     def _on_outside_call(self, frame: FrameType) -> None:
@@ -127,10 +144,13 @@ class ProfileHook(Hook):
         code = self.recorder.codes.of(frame.f_code, frame.f_globals)
         if code.target is None or id(caller) in self._in_builtin:
             return
-        if code.suspends and frame.f_lasti != code.start:
-            return
-        if self.is_called_explicitly(code, caller):
-            self.recorder.leaf(code.target, caller)
+        if not code.suspends or (frame.f_lasti == code.start and not self._was_returned(frame)):
+            self.outside_call(code, frame)
+
+    def _was_returned(self, frame: FrameType) -> bool:
+        """Whether `await f()` got this coroutine from a plain function, which was the callee."""
+        coroutine = getattr(self._local, "returned", lambda: None)()
+        return coroutine is not None and coroutine.cr_frame is frame
 
     def _on_builtin(self, frame: FrameType, event: str, callee: Any) -> None:
         if event == "c_call":
@@ -140,7 +160,7 @@ class ProfileHook(Hook):
         if event == "c_return" or callee.__name__ not in FUNCTION_NAMES:
             return
         codes = self.recorder.codes
-        target = codes.builtin(callee.__self__, callee.__name__)
+        target = codes.bound(callee)
         if target and codes.of(frame.f_code, frame.f_globals).role in ("traced", "inline"):
             self.recorder.leaf(target, frame, raised=event == "c_exception")
 

@@ -18,6 +18,7 @@ from typing import Any
 
 from callshape.tracer import bytecode, log, objects
 from callshape.tracer.codes import Code, Codes, Target
+from callshape.tracer.collector import Collector
 from callshape.tracer.folder import Plan
 from callshape.tracer.log import DETACHED, DIRECT, FALSE, INDIRECT, NONE, RETURNED, TRUE
 from callshape.tracer.receivers import Receivers
@@ -32,11 +33,12 @@ _NO_SLOT = log.event(log.RESUME, 0)
 
 
 class Thread:
-    __slots__ = ("ends", "tag", "top", "wrappers")
+    __slots__ = ("collection", "ends", "tag", "top", "wrappers")
 
     def __init__(self, number: int) -> None:
         number %= 1 << 32 - log.TYPE_BITS - log.OUTCOME_BITS
         self.top = BOTTOM
+        self.collection: tuple[object, int] = None, 0  # the latest, and the entry that it met
         self.wrappers = 0  # how many are running
         self.tag = log.event(log.THREAD, number) if number else b""
         self.ends = [log.event(log.END, number << log.OUTCOME_BITS | end) for end in range(7)]
@@ -45,6 +47,7 @@ class Thread:
 class _Local(_local):
     def __init__(self, numbers: count[int]) -> None:
         self.thread = Thread(next(numbers))
+        self.start = None  # set by the Collector
 
 
 class Recorder:
@@ -54,6 +57,7 @@ class Recorder:
         self.codes = Codes(self.scope)
         self.receivers = Receivers(out, self.scope)
         self.local = _Local(count())
+        self.collector = Collector(self.local)
         self.overflowed = False
         self.problems: list[str] = []
         self._run_problems: set[str] = set()
@@ -69,7 +73,9 @@ class Recorder:
             target = self._first_call(code, frame)
         thread = self.local.thread
         top, back = thread.top, frame.f_back
-        if back is top[0]:
+        if self.collector.latest is self.local.start and self.is_finalizing():
+            site, key = self._find_caller(top, None)
+        elif back is top[0]:
             site, key = back, top[1].key + back.f_lasti
         else:
             site, key = self._find_caller(top, back)
@@ -133,6 +139,8 @@ class Recorder:
 
     def resume(self, code: Code, frame: FrameType) -> None:
         thread = self.local.thread
+        if self.collector.latest is self.local.start:
+            self.is_finalizing()
         self._append(thread.tag + self._slots.get(id(frame), _NO_SLOT))
         thread.top = frame, code, b"", thread.top
 
@@ -154,6 +162,15 @@ class Recorder:
         if raised:
             data = bytes([data[0] - log.LEAF + log.LEAF_RAISED]) + data[1:]
         self._append(thread.tag + data)
+
+    def is_finalizing(self) -> bool:
+        """Whether the collector is what runs code now, and not a call that it has started."""
+        thread = self.local.thread
+        if (collection := self.collector.latest) is not self.local.start:
+            return False
+        if thread.collection[0] is not collection:
+            thread.collection = collection, id(thread.top)
+        return thread.collection[1] == id(thread.top)
 
     def adopt(self, frames: list[FrameType]) -> None:
         """Take over calls that began in the parent process, outermost first."""

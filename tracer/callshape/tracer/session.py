@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import gc
 import os
 import sys
 from collections.abc import Iterable
@@ -16,7 +15,7 @@ from callshape.tracer.errors import TracerError
 from callshape.tracer.folder import Existing, Plan
 from callshape.tracer.hook import LOST, Hook
 from callshape.tracer.log import Log
-from callshape.tracer.recorder import BOTTOM, Recorder
+from callshape.tracer.recorder import Recorder
 
 PathLike = str | os.PathLike[str]
 
@@ -39,7 +38,6 @@ class Process:
         self.recorder = Recorder(self.log, self.plan)
         self.hook = _choose_hook(self.plan)(self.recorder)
         self.run: str | None = None
-        self._hidden = BOTTOM
         for path in self.excluded:
             self.recorder.scope.exclude(path)
 
@@ -49,7 +47,7 @@ class Process:
             active[-1].recorder.report("it was paused while another recording was being made")
             active[-1].hook.remove()
         active.append(self)
-        gc.callbacks.append(self._on_collection)
+        self.recorder.collector.watch()
         self._install()
 
     def stop(self) -> None:
@@ -60,8 +58,7 @@ class Process:
             self._check()
             self.hook.remove()
         active.remove(self)
-        with suppress(ValueError):
-            gc.callbacks.remove(self._on_collection)
+        self.recorder.collector.leave()
         self.log.close()
         if was_recording and active:
             active[-1].recorder.drop_stack()
@@ -90,6 +87,7 @@ class Process:
         self.hook.remove()
         self._begin(self.leader)
         self.recorder.adopt(frames)
+        self.recorder.collector.watch()
         self._install()
 
     def _install(self) -> None:
@@ -107,14 +105,6 @@ class Process:
         if not (installed := self.hook.is_installed()):
             self.recorder.report(LOST)
         return installed
-
-    def _on_collection(self, phase: str, details: object) -> None:
-        """Finalizers run wherever the collector happens to, so hide the stack from them."""
-        thread = self.recorder.local.thread
-        if phase == "start":
-            self._hidden, thread.top = thread.top, BOTTOM
-        else:
-            thread.top, self._hidden = self._hidden, BOTTOM
 
 
 class Recording:
@@ -271,9 +261,8 @@ def _stop_all() -> None:
 def _after_fork() -> None:
     for process in active:
         process.log.abandon()
+        process.recorder.collector.leave()
     if active:
-        for paused in active[:-1]:
-            gc.callbacks.remove(paused._on_collection)
         del active[:-1]
         if folder.is_running(active[0].session):
             active[0].continue_after_fork()

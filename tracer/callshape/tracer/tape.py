@@ -68,6 +68,8 @@ class Tape:
                 try:
                     self._grow(len(data))
                 except OSError as error:
+                    if error.errno is None:  # from a signal handler, such as a TimeoutError
+                        raise
                     self._closed = True
                     self._on_failure(error)
 

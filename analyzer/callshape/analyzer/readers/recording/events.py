@@ -45,7 +45,8 @@ class _Replay:
         self._now = 0
         self._stacks: defaultdict[int, list[Call | None]] = defaultdict(list)
         self._receivers: dict[int, Receiver] = {}
-        self._slots: dict[int, Call] = {}  # generators and coroutines
+        self._slots: dict[Call, int] = {}  # of the generators that have not ended
+        self._parked: dict[int, Call] = {}  # those that are suspended, by slot
         self._leaves: dict[Call | None, tuple[Call, Edge]] = {}  # each caller's last, still open
         self._waits: dict[Call, int] = {}  # how many ends, its own included, a call waits for
         self._held: dict[Call, Outcome] = {}
@@ -63,7 +64,7 @@ class _Replay:
     def calls(self, words: Iterator[int]) -> Iterator[Call]:
         """The hot loop of every use of a recording: common events are handled in place."""
         edges, stacks, receivers = self._index.edges, self._stacks, self._receivers
-        leaves, waits, slots = self._leaves, self._waits, self._slots
+        leaves, waits, slots, parked = self._leaves, self._waits, self._slots, self._parked
         stack = main = stacks[0]
         values, error = None, ""
         try:
@@ -80,9 +81,8 @@ class _Replay:
                             yield from self._end_leaf(caller, "returned")
                     call = Call(function, caller, site)
                     if has_receiver:
-                        call.receiver = receivers.get(slot := next(words)) or self._stray(
-                            slot, call
-                        )
+                        slot = next(words)
+                        call.receiver = receivers.get(slot) or self._stray(slot, call)
                     if values is not None:
                         call.values, values = values, None
                     if suspends:
@@ -96,12 +96,15 @@ class _Replay:
                     ended = ending.pop() if ending else None
                     if not ending and ending is not main:
                         del stacks[word >> 7]
-                    if ended is not None and (outcome := word >> 4 & 7) != log.SUSPENDED:
-                        if error or values:
+                    if ended is None:
+                        pass  # it began before this Run
+                    elif (outcome := word >> 4 & 7) == log.SUSPENDED:
+                        parked[slots[ended]] = ended
+                    else:
+                        if error:
                             ended.error = error
-                            ended.values = (
-                                {**(ended.values or {}), **values} if values else ended.values
-                            )
+                        if values:
+                            ended.values = {**(ended.values or {}), **values}
                         if ended in leaves or ended in waits:
                             yield from self._end(ended, _OUTCOMES[outcome])
                         else:
@@ -122,8 +125,7 @@ class _Replay:
                     slot, serial = next(words), next(words)
                     receivers[slot] = self._index.receiver(slot, serial, word >> 4)
                 elif kind == log.RESUME:
-                    resumed = slots.get(word >> 4)
-                    stack.append(resumed if resumed and self._is_open(resumed) else None)
+                    stack.append(parked.pop(word >> 4, None))
                     stack = main
                 elif kind == log.THREAD:
                     stack = stacks[word >> 4]
@@ -158,12 +160,9 @@ class _Replay:
         """Another thread announced this object just before the Run began."""
         return self._receivers.setdefault(slot, Receiver(call.function.component))
 
-    def _is_open(self, call: Call) -> bool:
-        return call in self._waits and call not in self._held
-
     def _occupy(self, slot: int, call: Call) -> Iterator[Call]:
         """Put a call in a slot. A generator that was there has been dropped unfinished."""
-        before, self._slots[slot] = self._slots.get(slot), call
+        self._slots[call] = slot
         self._waits[call] = 1
         above = call.caller
         while above is not None and above not in self._waits:
@@ -171,7 +170,7 @@ class _Replay:
             above = above.caller
         if above is not None:
             self._waits[above] += 1
-        if before and self._is_open(before):
+        if before := self._parked.pop(slot, None):
             yield from self._end(before, "unfinished")
 
     def _end_leaf(self, caller: Call | None, outcome: Outcome) -> Iterator[Call] | tuple[Call]:
@@ -183,13 +182,14 @@ class _Replay:
 
     def _end(self, call: Call, outcome: Outcome) -> Iterator[Call]:
         if call in self._leaves:
-            yield from self._end_leaf(call, "unfinished" if outcome == "unfinished" else "returned")
+            yield from self._end_leaf(call, "returned")
         call.ended = self._now
         if call not in self._waits:
             call.outcome = outcome
             yield call
             return
         self._held[call] = outcome
+        self._slots.pop(call, None)
         waiting: Call | None = call
         while waiting is not None:
             self._waits[waiting] -= 1
@@ -202,6 +202,9 @@ class _Replay:
 
     def _end_all(self) -> Iterator[Call]:
         running = [call for stack in self._stacks.values() for call in reversed(stack)]
-        for call in (*running, *self._slots.values()):
+        for call in running:
+            if call in self._leaves:
+                yield from self._end_leaf(call, "unfinished")
+        for call in (*running, *self._slots):
             if call is not None and call.outcome is None and call not in self._held:
                 yield from self._end(call, "unfinished")

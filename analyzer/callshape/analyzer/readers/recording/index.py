@@ -1,5 +1,6 @@
 """The index of one process's log: what its events refer to, and where each Run begins."""
 
+import os
 from bisect import bisect_right
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -120,6 +121,12 @@ def check_version(path: Path, version: object) -> None:
         )
 
 
+def _last_word(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(-4, os.SEEK_END)
+        return file.read()
+
+
 class Index:
     def __init__(self, path: Path, broken: bool) -> None:
         """`broken` says that the process could not write all that it meant to."""
@@ -189,6 +196,8 @@ class Index:
         is_whole = size == self._size if self.ended else broken or size % PAGE == 0
         if not is_whole or not all(s.start <= s.end and s.end % 4 == 0 for s in self.stretches):
             raise damaged(self.events, "it is missing, cut off or of the wrong length")
+        if self.ended and size and not any(_last_word(self.events)):
+            raise damaged(self.events, "it ends in zeros")
         # Workers are ended without notice as a matter of course, but a test run is not.
         if not self.ended and (last.run is not None or self.about.leader is None):
             last.complete = False

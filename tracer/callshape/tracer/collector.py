@@ -1,0 +1,34 @@
+"""Knowing when the garbage collector runs, since its finalizers interrupt unrelated calls.
+
+The callbacks are written in C. One in Python would be where a signal's handler runs if the
+signal came during a collection, and the collector would swallow the KeyboardInterrupt.
+"""
+
+import gc
+from contextlib import suppress
+from functools import partial
+
+
+class Collector:
+    """A thread is collecting if `latest` is the `start` in its local storage.
+
+    The collector calls back with a phase, "start" or "stop", and a new dict of details.
+    """
+
+    __slots__ = ("_callbacks", "latest")
+
+    def __init__(self, local: object) -> None:
+        self.latest = object()
+        self._callbacks = partial(setattr, self), partial(setattr, local)
+
+    def watch(self) -> None:
+        gc.callbacks.extend(self._callbacks)
+
+    def leave(self) -> None:
+        for callback in self._callbacks:
+            with suppress(ValueError):
+                gc.callbacks.remove(callback)
+
+
+for _phase in "start", "stop":
+    setattr(Collector, _phase, vars(Collector)["latest"])
