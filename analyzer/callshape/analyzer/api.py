@@ -44,7 +44,7 @@ def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
 
     if isinstance(traces, Source) and models:
         traces = replace(traces, view=traces.view or models[0].subject.view)
-    if any(model.automaton.guarded for model in models):
+    if any(model.automaton.guarded or model.habits for model in models):
         traces = _with_values(traces)
     if not (report := novelty.check(models, traces)).verdicts:
         raise no_traces(traces)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking import guards
+from callshape.analyzer.checking import guards, habits
 from callshape.analyzer.checking.explanation import explain
 from callshape.analyzer.checking.reordering import fitting_order
 from callshape.analyzer.core.errors import CallshapeError
@@ -39,13 +39,18 @@ class _Judge:
     def __call__(self, trace: Trace) -> tuple[float, _Group | None]:
         key = (trace.events, trace.concurrent) if trace.concurrent else trace.events
         surprise, group = self._known.get(key) or self._known.setdefault(key, self._by_order(trace))
-        if trace.values is not None and (finding := guards.explain(self.model, trace)):
+        if trace.values is not None and (finding := self._by_values(trace)):
             group = self._join(finding.id, trace, finding, True)
         if group:
             group.count += 1
             if len(group.ids) < ORIGINS_KEPT:
                 group.ids[trace.id] = None
         return surprise, group
+
+    def _by_values(self, trace: Trace) -> Finding | None:
+        model = self.model
+        finding = guards.explain(model, trace)
+        return finding or (model.habits and habits.explain(model, model.habits, trace))
 
     def _by_order(self, trace: Trace) -> tuple[float, _Group | None]:
         automaton, events = self.model.automaton, trace.events
@@ -59,7 +64,8 @@ class _Judge:
         while departure < len(events) and (following := position[events[departure]]).states:
             position, departure = following, departure + 1
         place = position.states, events[departure : departure + 1]
-        return 0.0, self._join(place, trace, departure, True)
+        flagged = not (self.model.habits and trace.values is not None)
+        return 0.0, self._join(place, trace, departure, flagged)
 
     def _join(self, way: Hashable, trace: Trace, fault: Finding | int, flagged: bool) -> _Group:
         if (group := self.groups.get((way, flagged))) is None:
@@ -75,6 +81,8 @@ class _Judge:
             finding = group.fault
             if not isinstance(finding, Finding):
                 finding = explain(self.model, group.example, finding)
+            if not group.flagged:
+                finding = replace(finding, kind="unseen", severity="note")
             causes[finding.id].append((finding, group))
         for members in causes.values():
             members.sort(key=lambda member: (-member[1].count, member[0].path))

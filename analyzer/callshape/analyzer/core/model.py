@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.findings import Finding
+from callshape.analyzer.core.habits import Habits
 from callshape.analyzer.core.names import short, shorten
 from callshape.analyzer.core.parameters import Parameters
 from callshape.analyzer.core.rules import Rule
@@ -31,6 +32,7 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True):
     findings: tuple[Finding, ...] = ()  # notes on the training traces: `suspect`, `spurious`
     concurrent: tuple[tuple[str, str], ...] = ()  # events whose order means nothing
     parameters: tuple[Parameters, ...] = ()  # common values, if values were read
+    habits: Habits | None = None  # for a corpus so varied that new traces seldom fit
     tolerance: Tolerance | None = None  # without one, every trace that does not fit is flagged
 
     @property

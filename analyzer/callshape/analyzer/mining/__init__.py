@@ -37,6 +37,10 @@ def mine(traces: TraceSet, options: MineOptions) -> Model:
     notes = [*spurious.suspects(model, pairs)]
     if options.steering != "off":
         notes += spurious.kept_out(model, traces, options.k)
+    if options.learner == "efsm":
+        from callshape.analyzer.mining.guards.habits import learn_habits
+
+        model = replace(model, habits=learn_habits(traces, model.automaton))
     return replace(
         model,
         examples=examples.choose(traces, model.automaton),
