@@ -19,7 +19,7 @@ def steps(trace):
 
 
 def test_each_trace_is_held_out_once_and_never_trained_on_then():
-    folds = make_folds(real := traces(1), 5, [], [], seed=1)
+    folds = make_folds(real := traces(1), 5, ["swapped"], [], seed=1)
     assert sorted(t.id for fold in folds for t in fold.held_out) == sorted(t.id for t in real)
     for fold in folds:
         assert sorted(t.id for t in fold.training + fold.held_out) == sorted(t.id for t in real)
