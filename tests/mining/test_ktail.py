@@ -76,7 +76,7 @@ def test_a_trace_that_breaks_what_nearly_all_keep_is_suspect(analyze):
     Path("t.txt").write_text("open read close\nopen write close\n" * 20 + "open write\n")
     findings = analyze("t.txt", "--format", "json").json["findings"]
     (suspect,) = [finding for finding in findings if finding["kind"] == "suspect"]
-    assert suspect["message"] == "open is not followed by close in 1 of 41 traces"
+    assert suspect["message"] == "1 of 41 traces had open without a later close"
     assert suspect["traces"] == ["t.txt:41"]
 
 

@@ -1,5 +1,6 @@
 """The steps of the pipeline as plain functions. The command line is a thin shell over these."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from callshape.analyzer import mining
+from callshape.analyzer.core import model_file
+from callshape.analyzer.core.errors import CallshapeWarning
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.model_file import is_model_file, load, save
+from callshape.analyzer.core.model_file import save
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.core.traces import Trace, View
 from callshape.analyzer.mining.options import MineOptions
@@ -38,15 +41,18 @@ def mine(
     return mining.mine_each(sets, options)
 
 
-def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
-    """Flag the traces that leave their model. Call trees are cut as they were for the models."""
+def check(models: Sequence[Model], traces: Iterable[Trace], strict: bool = False) -> Report:
+    """Flag the anomalous traces, or with `strict` all that leave their model.
+
+    Call trees are cut in the view that the models have.
+    """
     from callshape.analyzer.checking import novelty
 
     if isinstance(traces, Source) and models:
         traces = replace(traces, view=traces.view or models[0].subject.view)
     if any(model.automaton.guarded or model.habits for model in models):
         traces = _with_values(traces)
-    if not (report := novelty.check(models, traces)).verdicts:
+    if not (report := novelty.check(models, traces, strict)).verdicts:
         raise no_traces(traces)
     return report
 
@@ -60,11 +66,31 @@ def diff(
     return compare(old, new, ignore, strict)
 
 
+def load(path: str | Path) -> list[Model]:
+    """The models in a model file or a baseline."""
+    if Path(path).is_dir():
+        from callshape.analyzer.regression.baseline import load_models
+
+        return load_models(Path(path))
+    return model_file.load(path)
+
+
+def holds_models(path: Path) -> bool:
+    if path.is_dir():
+        from callshape.analyzer.regression.baseline import is_baseline
+
+        return is_baseline(path)
+    return model_file.is_model_file(path)
+
+
 def models_from(source: Source, options: MineOptions | None = None) -> list[Model]:
-    """The models in a model file, or else those mined from traces."""
-    if len(source.paths) == 1 and is_model_file(path := Path(source.paths[0])):
-        return load(path)
-    return mine(source, options)
+    """The models in a model file or a baseline, or else those mined from traces."""
+    if len(source.paths) > 1 or not holds_models(path := Path(source.paths[0])):
+        return mine(source, options)
+    if options not in (None, MineOptions()):
+        message = f"{path} is mined already, so the options for mining do not apply to it"
+        warnings.warn(message, CallshapeWarning, stacklevel=2)
+    return load(path)
 
 
 def _with_values(traces: Iterable[Trace]) -> Iterable[Trace]:

@@ -46,6 +46,20 @@ def explain(model: Model, trace: Trace, departure: int) -> Finding:
     )
 
 
+def miscounted(model: Model, trace: Trace, reason: str) -> Finding:
+    """For a trace whose order fits, while its numbers of events break a counting rule."""
+    return Finding(
+        "miscount",
+        "fail",
+        model.title,
+        model.about(reason),
+        model.name,
+        trace.subject.site or model.subject.site,
+        details=(("trace", model.spell(trace.events)),),
+        path=trace.events,
+    )
+
+
 def _what_happened(model: Model, events: Events, departure: int) -> str:
     before, event = (
         model.label(events[i]) if 0 <= i < len(events) else None for i in (departure - 1, departure)
@@ -74,14 +88,18 @@ def _expected(model: Model, prefix: Events) -> str:
 
 def _fixes(model: Model, events: Events, edits: list[Edit]) -> Iterator[tuple[Hashable, str]]:
     """Each edit in words, with what it does apart from where. Insertions in a row are one."""
+
+    def listed(new: Events) -> str:
+        return model.label(new[0]) if len(new) == 1 else model.spell(new)
+
     for (action, at), run in groupby(edits, key=lambda edit: edit[:2]):
         new, old = tuple(edit.event for edit in run), events[at : at + 1 + (action == "swap")]
         first, last = (model.label(old[i]) if old else "" for i in (0, -1))
         if action == "insert":
             where = f"before {first}" if old else "at the end"
-            yield (action, new), f"insert {model.spell(new)} {where}"
+            yield (action, new), f"insert {listed(new)} {where}"
         elif action == "replace":
-            yield (action, old, new), f"replace {first} with {model.spell(new)}"
+            yield (action, old, new), f"replace {first} with {listed(new)}"
         elif action == "swap":
             yield (action, old), f"swap {first} and {last}"
         else:

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from msgspec.structs import replace
 
 from callshape.analyzer.checking import guards, habits
-from callshape.analyzer.checking.explanation import explain
+from callshape.analyzer.checking.explanation import explain, miscounted
 from callshape.analyzer.checking.reordering import fitting_order
+from callshape.analyzer.checking.surprise import Assessor
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
@@ -31,8 +32,8 @@ class _Group:
 class _Judge:
     """Judges the traces of one model, each distinct one once."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, strict: bool) -> None:
+        self.model, self._strict, self._assess = model, strict, Assessor(model)
         self.groups: dict[Hashable, _Group] = {}
         self._known: dict[Hashable, tuple[float, _Group | None]] = {}
 
@@ -48,24 +49,28 @@ class _Judge:
         return surprise, group
 
     def _by_values(self, trace: Trace) -> Finding | None:
-        model = self.model
-        finding = guards.explain(model, trace)
-        return finding or (model.habits and habits.explain(model, model.habits, trace))
+        finding = guards.explain(self.model, trace)
+        if finding or not self.model.habits:
+            return finding
+        return habits.explain(self.model, self.model.habits, trace)
 
     def _by_order(self, trace: Trace) -> tuple[float, _Group | None]:
-        automaton, events = self.model.automaton, trace.events
+        model, automaton, events = self.model, self.model.automaton, trace.events
         fits = automaton.accepts(events)
-        if not fits and (trace.concurrent or self.model.concurrent):
-            order = fitting_order(automaton, events, {*trace.concurrent, *self.model.concurrent})
+        if not fits and (trace.concurrent or model.concurrent):
+            order = fitting_order(automaton, events, {*trace.concurrent, *model.concurrent})
             fits, events = order is not None, order or events
+        surprise, anomalous, miscount = self._assess(events)
+        if fits and miscount:
+            return surprise, self._join(miscount, trace, miscounted(model, trace, miscount), True)
         if fits:
-            return 0.0, None
+            return surprise, None
         position, departure = automaton.position(), 0
         while departure < len(events) and (following := position[events[departure]]).states:
             position, departure = following, departure + 1
         place = position.states, events[departure : departure + 1]
-        flagged = not (self.model.habits and trace.values is not None)
-        return 0.0, self._join(place, trace, departure, flagged)
+        flagged = self._strict or (anomalous and not (model.habits and trace.values is not None))
+        return surprise, self._join(place, trace, departure, flagged)
 
     def _join(self, way: Hashable, trace: Trace, fault: Finding | int, flagged: bool) -> _Group:
         if (group := self.groups.get((way, flagged))) is None:
@@ -91,8 +96,8 @@ class _Judge:
             yield replace(members[0][0], traces=ids, count=sum(g.count for g in groups)), groups
 
 
-def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
-    judges = {model.name: _Judge(model) for model in models}
+def check(models: Sequence[Model], traces: Iterable[Trace], strict: bool = False) -> Report:
+    judges = {model.name: _Judge(model, strict) for model in models}
     rows: list[tuple[str, str, tuple[float, _Group | None]]] = []
     unmodelled: dict[str, Trace] = {}
     for trace in traces:
@@ -106,9 +111,9 @@ def check(models: Sequence[Model], traces: Iterable[Trace]) -> Report:
             " and the kind of input that the models were mined from"
         )
     found = [pair for judge in judges.values() for pair in judge.findings()]
-    reason = {group: finding.id for finding, groups in found for group in groups}
+    reasons: dict[_Group | None, str] = {g: finding.id for finding, gs in found for g in gs}
     verdicts = [
-        Verdict(id, bool(group and group.flagged), name, surprise, group and reason[group])
+        Verdict(id, bool(group and group.flagged), name, surprise, reasons.get(group))
         for id, name, (surprise, group) in rows
     ]
     findings = [finding for finding, _ in found] + list(map(_unchecked, unmodelled.values()))

@@ -15,9 +15,12 @@ from callshape.analyzer.sources import Source
 @click.command("check")
 @click.argument("model", type=Path)
 @click.argument("traces", nargs=-1, required=True)
+@click.option("--strict", is_flag=True, help="Flag every trace that leaves its model.")
 @reading_options
 @report_options
-def command(model: Path, traces: tuple[str, ...], reading: Source, output: Output) -> int:
+def command(
+    model: Path, traces: tuple[str, ...], strict: bool, reading: Source, output: Output
+) -> int:
     """Flag the traces that leave a model, and say why.
 
     \b
@@ -25,5 +28,5 @@ def command(model: Path, traces: tuple[str, ...], reading: Source, output: Outpu
       analyze check model.json new-traces.txt
     """
     with progress("Checking"):
-        report = api.check(api.load(model), replace(reading, paths=traces))
+        report = api.check(api.load(model), replace(reading, paths=traces), strict)
     return emit(report, output)

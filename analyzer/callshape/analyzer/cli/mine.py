@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from callshape.analyzer import api
 from callshape.analyzer.cli.mining import mining_options
+from callshape.analyzer.cli.output import refuse_to_overwrite
 from callshape.analyzer.cli.reading import reading_options
-from callshape.analyzer.core import files
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.reports.terminal import progress
@@ -27,7 +27,7 @@ def command(traces: tuple[str, ...], output: Path, reading: Source, options: Min
     Example:
       analyze mine traces.txt -o model.json
     """
-    files.require_apart(output, traces)
+    refuse_to_overwrite(output)
     with progress("Mining"):
         models = api.mine(replace(reading, paths=traces), options)
     api.save(models, output)

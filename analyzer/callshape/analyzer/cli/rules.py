@@ -6,6 +6,7 @@ import click
 from msgspec.structs import replace
 
 from callshape.analyzer.cli.mining import length_option, scheduler_option, support_option
+from callshape.analyzer.cli.output import print_data, refuse_to_overwrite
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core import files
 from callshape.analyzer.mining.options import SUPPORT
@@ -45,7 +46,7 @@ def command(
     Example:
       analyze rules traces.txt -o rules.txt
     """
-    files.require_apart(output, traces)
+    refuse_to_overwrite(output)
     support = SUPPORT if support is None else support
     rules = {
         each.subject.name: mine_rules(each, support, confidence, max_rule_length)
@@ -55,4 +56,4 @@ def command(
     if output:
         files.write(output, text)
     else:
-        click.echo(text.encode(), nl=False)
+        print_data(text)

@@ -1,17 +1,23 @@
 """A model: an automaton, with the rules and the evidence behind it."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
 
 from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.habits import Habits
-from callshape.analyzer.core.names import short, shorten
+from callshape.analyzer.core.names import matches, short, shorten
 from callshape.analyzer.core.parameters import Parameters
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.tolerance import Tolerance
 from callshape.analyzer.core.traces import Events, Site, Subject
+
+_CLASS = re.compile(r"^\w+\.(?=[a-zA-Z]\w*(=|$))")
 
 
 class Example(Struct, frozen=True, omit_defaults=True):
@@ -43,9 +49,28 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True):
     def title(self) -> str:
         return short(self.name) if self.subject.view else self.name
 
+    def about(self, sentence: str) -> str:
+        """The sentence, led by the function or class that it is about."""
+        return f"in {self.title}, {sentence}" if self.subject.component else sentence
+
     @cached_property
     def _labels(self) -> dict[str, str]:
-        return shorten(self.automaton.events)
+        labels = shorten(self.automaton.events)
+        if self.subject.view != "objects":
+            return labels
+        # That a method returns None is news only if it can return something else.
+        answers = Counter(e.partition("=")[0] for e in labels if not e.endswith("=raised"))
+        return {
+            event: label.removesuffix("=None") if answers[event.partition("=")[0]] == 1 else label
+            for event, label in labels.items()
+        }
+
+    @cached_property
+    def _words(self) -> dict[str, str]:
+        """In a sequence, a method goes without its class wherever that leaves it clear."""
+        bare = {e: _CLASS.sub("", self.label(e)) if short(e) != e else e for e in self._labels}
+        uses = Counter(bare.values())
+        return {event: word for event, word in bare.items() if uses[word] == 1}
 
     def label(self, event: str) -> str:
         """An event's name for display."""
@@ -58,7 +83,14 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True):
     def spell(self, events: Events, around: int = 0, width: int = 24) -> str:
         """A sequence for display. A long one is cut to the part around one index."""
         first = max(0, min(around - width // 2, len(events) - width))
-        words = [self.label(event) for event in events[first : first + width]]
+        known = self._words if self.subject.view else {}
+        words = [known.get(event) or self.label(event) for event in events[first : first + width]]
         separator = ", " if any(" " in word for word in words) else " "
         words = ["..."] * (first > 0) + words + ["..."] * (first + width < len(events))
         return separator.join(words) or "(nothing)"
+
+
+def named(models: Iterable[Model], pattern: str) -> list[Model]:
+    if not (found := [model for model in models if matches(model.name, pattern)]):
+        raise CallshapeError(f"no model's name matches {pattern!r}")
+    return found

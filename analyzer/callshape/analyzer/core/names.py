@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 _MODULE = re.compile(r"^[\w.]+:(?=[\w<])")
 
@@ -17,6 +18,12 @@ def shorten(names: Iterable[str]) -> dict[str, str]:
     labels = {name: short(name) for name in names}
     uses = Counter(labels.values())
     return {name: label if uses[label] == 1 else name for name, label in labels.items()}
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Whether a glob fits `shop.cart:Cart.add`, `shop.cart.Cart.add` or `Cart.add`."""
+    forms = name, short(name), name.replace(":", ".")
+    return any(form == pattern or fnmatchcase(form, pattern) for form in forms)
 
 
 def counted(count: int, noun: str) -> str:

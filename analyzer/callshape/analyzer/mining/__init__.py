@@ -15,6 +15,7 @@ from callshape.analyzer.mining.options import SUPPORT, MineOptions
 from callshape.analyzer.mining.parameters import common_parameters
 from callshape.analyzer.mining.rules import with_grown_rules
 from callshape.analyzer.mining.rules.pairs import PairRules
+from callshape.analyzer.mining.tolerance import calibrate
 
 _LEARNERS = {"auto": "evidence", "ktail": "ktail", "efsm": "guards.efsm"}
 _DEFAULTS = MineOptions()
@@ -45,6 +46,7 @@ def mine(traces: TraceSet, options: MineOptions) -> Model:
         model,
         examples=examples.choose(traces, model.automaton),
         findings=tuple(notes),
+        tolerance=calibrate(traces, model.automaton),
         parameters=common_parameters(model.automaton, traces),
     )
 

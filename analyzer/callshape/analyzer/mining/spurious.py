@@ -15,10 +15,12 @@ from callshape.analyzer.mining.monitor import Monitor
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.mining.rules.pairs import PairRules
 from callshape.analyzer.mining.steering import broken_rules
+from callshape.analyzer.views import calls
 
 SHOWN = 5  # sequences that were kept out, for each model
 COMPARED_EVENTS = 10_000  # plain kTail runs on the shortest traces, up to this many events
 NEARLY_ALL = 0.95
+ENDINGS = {event for ending in calls.ENDINGS.values() for event in ending}
 
 
 def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
@@ -39,13 +41,21 @@ def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
                 "spurious",
                 "note",
                 model.title,
-                f"steering kept out {model.spell(path, departure)}",
+                model.about(f"steering kept out {_violation(model, rule)}"),
                 model.name,
                 model.subject.site,
-                details=(("rule", rule.sentence(model.label)),),
+                details=(
+                    ("trace", model.spell(path, departure)),
+                    ("rule", rule.sentence(model.label)),
+                ),
                 path=path,
                 departure=departure,
             )
+
+
+def _violation(model: Model, rule: Rule) -> str:
+    pre, post = (" then ".join(map(model.label, side)) for side in (rule.pre, rule.post))
+    return f"{pre} without {'a later' if rule.kind == 'future' else 'an earlier'} {post}"
 
 
 def _shortest(traces: TraceSet) -> TraceSet:
@@ -87,6 +97,10 @@ def suspects(model: Model, pairs: PairRules) -> Iterator[Finding]:
     reach: dict[str, int] = {}
     for rule, culprits in pairs.nearly_holding():
         (pre,), (post,) = rule.pre, rule.post
+        if traces.subject.view == "calls" and (
+            post in ENDINGS or all(trace[-1] in ENDINGS for trace in culprits)
+        ):
+            continue  # a call that an exception cuts short is bound to skip something
         breaking = sum(traces.counts[trace] for trace in culprits)
         if breaking > (1 - NEARLY_ALL) * min(rule.support, traces.total):
             continue
@@ -111,14 +125,12 @@ def _suspect(
 ) -> Finding:
     path, count = min(culprits, key=len), sum(traces.counts[trace] for trace in culprits)
     departure = rule.broken_at(path) or 0
-    pre, post = model.label(rule.pre[0]), model.label(rule.post[0])
-    relation = "followed" if rule.kind == "future" else "preceded"
     sites = traces.sites.get(path)
     return Finding(
         "suspect",
         "note",
         model.title,
-        f"{pre} is not {relation} by {post} in {count:,} of {counted(reach, 'trace')}",
+        model.about(f"{count:,} of {counted(reach, 'trace')} had {_violation(model, rule)}"),
         model.name,
         (sites[departure] if sites else None) or model.subject.site,
         details=(("trace", model.spell(path, departure)),),
