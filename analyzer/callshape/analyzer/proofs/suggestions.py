@@ -183,13 +183,13 @@ def _longest_ending(model: Model, prefix: Sequence[_Given]) -> int | None:
 def _rank(model: Model, odds: Odds) -> list[Suggestion]:
     chances: dict[str | None, float] = defaultdict(float)
     counts: Counter[str | None] = Counter()
-    guards: dict[str | None, list[Guard | None]] = defaultdict(list)
+    guards: dict[str | None, set[Guard | None]] = defaultdict(set)
     for state, chance in sorted(odds.items()):
         visits = _visits(model, state)
         for event, count, guard in _options(model, state):
             chances[event] += chance * (count or 1) / visits
             counts[event] += count
-            guards[event].append(guard)
+            guards[event].add(guard)
     choices = _choices(model, odds)
     return [
         Suggestion(
@@ -197,15 +197,17 @@ def _rank(model: Model, odds: Odds) -> list[Suggestion]:
             "(end)" if event is None else model.label(event),
             chances[event],
             counts[event],
-            _either(guards[event]),
+            _condition(guards[event]),
             choices.get(event, ()),
         )
         for event in sorted(chances, key=lambda e: (-round(chances[e], 9), e or ""))
     ]
 
 
-def _either(guards: Sequence[Guard | None]) -> str | None:
-    return None if None in guards else " or ".join(dict.fromkeys(map(str, guards)))
+def _condition(guards: set[Guard | None]) -> str | None:
+    """An event's one guard. Several say where its values lead, not whether it can happen."""
+    first, *others = guards
+    return None if others or first is None else str(first)
 
 
 def _choices(model: Model, states: Container[int]) -> dict[str | None, list[Choice]]:
