@@ -26,6 +26,8 @@ def add_fault(app, folder):
             raise SystemExit(f"{app}/fault.patch does not apply to {path}")
         text = text.replace(before, after)
     path.write_text(text)
+    # Python would not notice an edit that keeps the size and comes within the same second.
+    shutil.rmtree(path.with_name("__pycache__"), ignore_errors=True)
 
 
 def _without(sign, hunk):
@@ -33,7 +35,7 @@ def _without(sign, hunk):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 3 or not (APPS / sys.argv[1] / "fault.patch").is_file():
         raise SystemExit(__doc__)
     app, folder = sys.argv[1:]
     if not Path(folder).exists():
