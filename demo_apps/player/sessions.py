@@ -27,12 +27,12 @@ def make_collection(music):
 
 
 def main(output):
-    with TemporaryDirectory() as music:
+    with TemporaryDirectory() as music, recording(output, existing="replace") as recorded:
         make_collection(Path(music))
         for button, answer in SESSIONS:
             player = Player(Path(music), prompt=lambda question, answer=answer: answer)
-            with recording(output):
-                player.press(button)
+            recorded.mark(f"{button} {answer}")
+            player.press(button)
 
 
 if __name__ == "__main__":
