@@ -52,6 +52,7 @@ def said(old, new, **options):
         ),
         ("m:a m:b", "m:a m:a m:b", "repeat", "note", "now repeats a"),
         ("m:a m:b|m:a m:a m:b", "m:a m:b", "repeat", "note", "no longer repeats a"),
+        ("m:a m:a m:b", "m:a m:b", "repeat", "note", "now calls a only once"),
         ("m:a m:b", "m:a m:b|m:a", "skip", "note", "now sometimes skips b after a"),
     ],
 )
@@ -69,6 +70,14 @@ def test_a_change_of_order_comes_with_both_sequences_and_the_rules_lost_and_gain
         "lost rule": "flush is always followed by sync",
         "new rule": "sync is always followed by flush",
     }
+
+
+def test_a_call_that_moved_into_a_loop_is_one_cause_however_long_the_loop_runs():
+    old, new = (
+        mined("|".join(f"go {body * turns} {end}" for turns in range(1, 7)))
+        for body, end in (("add ", "cue"), ("add cue ", ""))
+    )
+    assert said([old], [new]) == [("repeat", "fail", "a trace now repeats cue")]
 
 
 def test_a_replaced_step_does_not_hide_a_change_of_order():

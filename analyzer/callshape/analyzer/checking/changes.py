@@ -49,7 +49,8 @@ class Changes:
     def _steps(self, version: Version) -> Iterator[Finding]:
         is_new = version is self._new
         for group, path, example in version.step_groups:
-            other, _ = nearest(version.other.automaton, path) or (None, 0)
+            if (other := self._opposite(version).twin(example)) is None:
+                other, _ = nearest(version.other.automaton, path) or (None, 0)
             if other is not None and version.steps.issuperset(phrases.differing(path, other)):
                 # The steps are all that tells the two apart, so they explain the other one too.
                 self._told.add(other)
@@ -80,20 +81,22 @@ class Changes:
                 yield finding
 
     def _sequence(self, version: Version, path: Events, example: Example | None) -> Finding | None:
-        opposite = self._opposite(version)
-        other, gone = _counterpart(path, opposite)
+        source, opposite = version, self._opposite(version)
+        path, other, gone = _pair(path, example, opposite)
+        if version is self._old and other is not None and gone:  # say what it does now
+            version, opposite, path, other = opposite, version, other, path
         contrast = _contrast(version, path, other)
         rules = [*self._rule_row(version, path)]
         rules += self._rule_row(opposite, other) if other is not None and gone else ()
-        known = contrast.cause in self._told
-        self._told |= {contrast.cause, other}
+        known = contrast.cause in self._told or path in self._told
+        self._told |= {contrast.cause, path, other}
         if known:
             return None
         when = "no longer" if version is self._old else "now" if gone else "now sometimes"
         message = f"{phrases.actor(self.model)} {when} {contrast.phrase}"
         severity = self._severity(contrast.inverted)
         finding = self._finding(version, contrast.kind, severity, message, path, other, gone)
-        return _supported(replace(finding, details=(*finding.details, *rules)), version, example)
+        return _supported(replace(finding, details=(*finding.details, *rules)), source, example)
 
     def _rule_row(self, version: Version, path: Events) -> Iterator[tuple[str, str]]:
         """Of the rules that a path breaks, the one nearest to where it departs."""
@@ -168,15 +171,20 @@ def _supported(finding: Finding, version: Version, example: Example | None) -> F
     return finding
 
 
-def _counterpart(path: Events, opposite: Version) -> tuple[Events | None, bool]:
-    """The nearest sequence of the other version, and whether only that version has it.
+def _pair(
+    path: Events, example: Example | None, opposite: Version
+) -> tuple[Events, Events | None, bool]:
+    """A sequence, its counterpart in the other version, and whether only that version has it.
 
     One that only it has is likelier to be what the path stands for, so it may be a little further.
     """
+    twin = opposite.twin(example)
+    if example and twin is not None and opposite.rest.accepts(twin):
+        return example.events, twin, True
     near, gone = nearest(opposite.model.automaton, path), nearest(opposite.rest, path)
     if gone and (not near or gone[1] <= near[1] + 1):
-        return gone[0], True
-    return near[0] if near else None, False
+        return path, gone[0], True
+    return path, near[0] if near else None, False
 
 
 def _contrast(version: Version, path: Events, other: Events | None) -> phrases.Contrast:

@@ -82,7 +82,9 @@ def contrast(model: Model, events: Events, other: Events) -> Contrast:
     if more:
         return Contrast("path", f"{does(model, more)} {where}", cause)
     if fewer and fewer.keys() <= set(events):
-        return Contrast("repeat", f"{does(model, fewer)} fewer times", cause)
+        event = next(iter(fewer))
+        times = "once" if (count := events.count(event)) == 1 else f"{count:,} times"
+        return Contrast("repeat", f"{does(model, [event])} only {times}", cause)
     if fewer:
         return Contrast("skip", f"skips {_names(model, fewer)} {where}", cause)
     inverted = _inverted(events[at : at + COMPARED], other[at : at + COMPARED])

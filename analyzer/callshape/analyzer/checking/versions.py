@@ -59,6 +59,14 @@ class Version:
             yield path, examples.pop(self._way(path), None)
         yield from ((example.events, example) for example in islice(examples.values(), CAUSES))
 
+    def twin(self, example: Example | None) -> Events | None:
+        """What this version alone did in the test or run of an example from the other one."""
+        if example is None or len(example.events) > READABLE:
+            return None
+        twins = [e.events for e in self._examples if not {*e.origins}.isdisjoint(example.origins)]
+        twins = [events for events in twins if not self.other.automaton.accepts(events)]
+        return twins[0] if len(twins) == 1 else None
+
     def _tour(self) -> Iterator[Events]:
         ways, room = set(), TRIED_EVENTS
         for path in islice(Routes(self.rest).tour(), TRIED):
