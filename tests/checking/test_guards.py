@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from callshape.analyzer import api
-from callshape.analyzer.checking.guards import compare
+from callshape.analyzer.checking.guards import compare, describe
 from callshape.analyzer.core.traces import Trace
 
 
@@ -64,6 +64,16 @@ def test_ending_too_soon_for_the_values_is_explained():
     [model] = api.mine([retry(False), retry(True, "alert")] * 10, learner="efsm")
     assert messages(model, retry(True)) == [
         "a trace ended after try with failed True; it was only seen with failed is False"
+    ]
+
+
+def test_a_model_is_described_by_one_sentence_for_each_branch(model):
+    assert sorted(describe(model)) == [
+        'admin follows login with role == "admin"',
+        "decline follows withdraw with amount > balance",
+        "pay follows withdraw with amount <= balance and amount <= 500",
+        "review follows withdraw with amount <= balance and amount > 500",
+        'user follows login with role != "admin"',
     ]
 
 

@@ -129,6 +129,18 @@ def _shown(values: Values, guard: Guard) -> str:
     )
 
 
+def describe(model: Model) -> list[str]:
+    """A sentence for each event that follows another only under a guard."""
+    return [
+        f"{_label(model, following)} follows {model.label(event)} with {guard}"
+        for event, branches in (
+            _branches(model.automaton) if model.automaton.guarded else {}
+        ).items()
+        for following, guard in branches.items()
+        if guard
+    ]
+
+
 class _Version(NamedTuple):
     model: Model
     branches: dict[str, Branches]
