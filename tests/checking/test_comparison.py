@@ -32,15 +32,15 @@ def said(old, new, **options):
 @pytest.mark.parametrize(
     ("old", "new", "kind", "severity", "message"),
     [
-        ("F.write os.fsync", "F.write", "lost", "fail", "no longer calls os.fsync"),
+        ("file.write os.fsync", "file.write", "lost", "fail", "no longer calls os.fsync"),
         ("m:a|m:b m:c m:d", "m:a", "lost", "fail", "no longer calls b, c and d"),
         ("m:a m:b", "m:a m:b|m:a m:x raise", "new", "fail", "now calls x and raises"),
         (
-            "F.flush os.fsync",
-            "os.fsync F.flush",
+            "file.flush os.fsync",
+            "os.fsync file.flush",
             "order",
             "fail",
-            "now calls os.fsync before F.flush",
+            "now calls os.fsync before file.flush",
         ),
         ("m:a m:b", "m:b m:a", "order", "note", "now calls b before a"),
         (
@@ -212,3 +212,10 @@ def test_the_command_compares_a_saved_model_with_traces(analyze, tmp_path):
     assert outcome.status == 1
     assert [f["message"] for f in outcome.json["findings"]] == ["sync no longer happens"]
     assert "absent.txt" in analyze("diff", "old.json", "absent.txt").refusal
+
+
+def test_methods_of_one_name_are_told_apart_across_versions():
+    old, new = (function("m:f", f"m:{name}.close") for name in ("File", "Pipe"))
+    kept = [function("m:File.close", ""), function("m:Pipe.close", "")]
+    lost, _ = compare([old, *kept], [new, *kept]).findings
+    assert lost.details == (("was", "File.close"), ("now", "Pipe.close"))

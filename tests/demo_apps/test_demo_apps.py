@@ -52,6 +52,17 @@ def test_the_demo_finds_the_fault_and_writes_only_its_own_folder(app, finding, t
     assert [path.name for path in tmp_path.iterdir()] == [".callshape"]
 
 
+def test_diff_compares_a_baseline_with_another_and_with_a_recording(analyze, tmp_path):
+    copytree(APPS / "cvs", tmp_path / "old")
+    python(tmp_path, APPS / "faulty.py", "cvs", "new")
+    for version in "old", "new":
+        python(tmp_path / version, "-m", "pytest", "--callshape-update")
+    analyze("record", "-p", "cvs", "-o", "run", "--", sys.executable, "-m", "pytest", "new")
+    for new in "new/callshape-baseline", "run":
+        findings = analyze("diff", "old/callshape-baseline", new, "--format", "json").json
+        assert [(f["kind"], f["subject"]) for f in findings["findings"]] == [("lost", "upload")]
+
+
 def test_the_demo_fails_when_there_is_no_fault_to_find(tmp_path):
     patch = copytree(APPS, tmp_path / "apps") / "bank/fault.patch"
     patch.write_text(patch.read_text().replace("+REVIEW_ABOVE = 800", "+REVIEW_ABOVE = 500"))

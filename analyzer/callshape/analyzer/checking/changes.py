@@ -14,13 +14,21 @@ from msgspec.structs import replace
 from callshape.analyzer.checking import phrases
 from callshape.analyzer.checking.language import too_ambiguous
 from callshape.analyzer.checking.versions import CAUSES, Version, nearest
+from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.findings import Finding, Severity
 from callshape.analyzer.core.model import Example, Model
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, Site
 from callshape.analyzer.mining.spurious import witness
+from callshape.tracer.resources import BY_OWNER, CALLBACK
 
-_CONTAINERS = ("list", "dict", "set", "bytearray", "deque", "OrderedDict", "defaultdict")
+# The events of the `calls` view whose order the world outside can see.
+_OUTSIDE = {CALLBACK.name}.union(
+    known.name
+    for owner in BY_OWNER.values()
+    for known in owner.values()
+    if known.kind == "resource"
+)
 _INFERRED = ("seen", "in no trace; the learner inferred it")
 
 
@@ -28,7 +36,9 @@ class Changes:
     """The findings about one model. `origins` has the line behind each lost or new step."""
 
     def __init__(self, old: Model, new: Model, ignored: Set[str] = frozenset()) -> None:
-        self.model = new
+        # It has the events of both versions, so that each is spelled in a way of its own.
+        both = Automaton(old.automaton.transitions + new.automaton.transitions, {})
+        self.model = Model(new.subject, both)
         self._old, self._new = Version(old, new, ignored), Version(new, old, ignored)
         self.whole = self._old.whole and self._new.whole
         self.origins: dict[Finding, tuple[frozenset[str], Site]] = {}
@@ -56,7 +66,7 @@ class Changes:
                 self._told.add(other)
                 self._tell(self._opposite(version).broken, other)
                 self._tell(version.rules_of_other if is_new else [], path)
-            message = phrases.step_change(self.model, version.model, group, is_new)
+            message = phrases.step_change(self.model, group, is_new)
             finding = replace(
                 self._finding(version, "new" if is_new else "lost", "fail", message, path, other),
                 departure=path.index(group[0]),
@@ -85,7 +95,7 @@ class Changes:
         path, other, gone = _pair(path, example, opposite)
         if version is self._old and other is not None and gone:  # say what it does now
             version, opposite, path, other = opposite, version, other, path
-        contrast = _contrast(version, path, other)
+        contrast = _contrast(self.model, version, path, other)
         rules = [*self._rule_row(version, path)]
         rules += self._rule_row(opposite, other) if other is not None and gone else ()
         known = contrast.cause in self._told or path in self._told
@@ -119,8 +129,7 @@ class Changes:
             events = rule.pre + rule.post
             severity = self._severity({(events[0], events[-1])} if {*events} <= {*path} else set())
             when = "no longer" if version is self._new else "now"
-            whose = f"in {self.model.title}, " if self.model.subject.view else ""
-            message = f"{whose}it {when} holds that {rule.sentence(self.model.label)}"
+            message = self.model.about(f"it {when} holds that {rule.sentence(self.model.label)}")
             breaking = (e for e in version.model.examples if rule.broken_at(e.events) is not None)
             finding = self._finding(version, "rule", severity, message, path, None)
             yield _supported(finding, version, next(breaking, None))
@@ -140,7 +149,7 @@ class Changes:
     def _severity(self, inverted: Set[tuple[str, str]]) -> Severity:
         if self.model.subject.view != "calls":
             return "fail"
-        return "fail" if any(all(map(_reaches_outside, pair)) for pair in inverted) else "note"
+        return "fail" if any(_OUTSIDE.issuperset(pair) for pair in inverted) else "note"
 
     def _finding(
         self,
@@ -154,9 +163,9 @@ class Changes:
     ) -> Finding:
         model, at = self.model, version.departure(path)
         ours, theirs = ("now", "was") if version is self._new else ("was", "now")
-        rows = [(ours, version.model.spell(path, at))]
+        rows = [(ours, model.spell(path, at))]
         if other is not None:
-            rows.append((theirs if gone else "still", version.other.spell(other, at)))
+            rows.append((theirs if gone else "still", model.spell(other, at)))
         details = tuple(sorted(rows, key=lambda row: row[0] != "was"))
         finding = Finding(kind, severity, model.title, message, model.name, model.subject.site)
         return replace(finding, details=details, path=path, departure=at)
@@ -187,16 +196,12 @@ def _pair(
     return path, near[0] if near else None, False
 
 
-def _contrast(version: Version, path: Events, other: Events | None) -> phrases.Contrast:
+def _contrast(
+    model: Model, version: Version, path: Events, other: Events | None
+) -> phrases.Contrast:
     if other is not None and version.shown(path) != version.shown(other):
-        return phrases.contrast(version.model, version.shown(path), version.shown(other))
+        return phrases.contrast(model, version.shown(path), version.shown(other))
     at = version.departure(path)
-    part = version.model.spell(path[max(at - 1, 0) : at + 1])
+    part = model.spell(path[max(at - 1, 0) : at + 1])
     phrase = f"goes through {part}" if at < len(path) else f"ends with {part}"
     return phrases.Contrast("path", phrase, phrase)
-
-
-def _reaches_outside(event: str) -> bool:
-    """Whether an event of the `calls` view is a call on a resource or a callback."""
-    holder = event.rpartition(".")[0].rpartition(".")[2]
-    return ":" not in event and event not in ("raise", "unfinished") and holder not in _CONTAINERS

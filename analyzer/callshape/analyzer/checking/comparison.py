@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -16,7 +15,7 @@ from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding, Severity
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.names import counted, short
+from callshape.analyzer.core.names import counted, matches
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.core.traces import Events, Site
 
@@ -39,7 +38,7 @@ def compare(
     changes = [Changes(before[n], after[n], ignored & _events(before[n], after[n])) for n in shared]
     for name, change in zip(shared, changes, strict=True):
         change.findings += guards.compare(before[name], after[name])
-    changed = [change.model for change in changes if change.findings]
+    changed = [after[c.model.name] for c in changes if c.findings]
     vanished = [model for name, model in before.items() if name not in after]
     appeared = [model for name, model in after.items() if name not in before]
     # With nothing to compare, a clean result would say more than is known.
@@ -83,12 +82,7 @@ def _function(event: str) -> str:
 
 def _matching(patterns: Sequence[str], models: list[Model]) -> set[str]:
     names = _events(*models) | {model.name for model in models} if patterns else ()
-    return {
-        name
-        for name in names
-        for form in {name, short(name), _function(name), short(_function(name))}
-        if any(fnmatchcase(form, pattern) for pattern in patterns)
-    }
+    return {n for n in names for p in patterns if matches(n, p) or matches(_function(n), p)}
 
 
 def _renames(old: Sequence[Model], new: Sequence[Model]) -> dict[str, str]:

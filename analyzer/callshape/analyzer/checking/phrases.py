@@ -46,13 +46,13 @@ def does(model: Model, events: Iterable[str]) -> str:
     return " and ".join([f"calls {calls}"] * bool(calls) + endings)
 
 
-def step_change(model: Model, source: Model, steps: Sequence[str], is_new: bool) -> str:
-    """The sentence for steps that only `source`, a version of the model, takes."""
+def step_change(model: Model, steps: Sequence[str], is_new: bool) -> str:
+    """The sentence for steps that only one version takes."""
     when, view = "now" if is_new else "no longer", model.subject.view
     if view == "calls":
-        return f"{model.title} {when} {does(source, steps)}"
+        return f"{model.title} {when} {does(model, steps)}"
     whom = f" to {actor(model)}" if view == "objects" else ""
-    return f"{_names(source, steps)} {when} happen{'s' * (len(steps) == 1)}{whom}"
+    return f"{_names(model, steps)} {when} happen{'s' * (len(steps) == 1)}{whom}"
 
 
 def _names(model: Model, events: Iterable[str]) -> str:

@@ -6,12 +6,10 @@ import click
 from msgspec.structs import replace
 
 from callshape.analyzer import api
-from callshape.analyzer.checking.comparison import compare
 from callshape.analyzer.cli.mining import mining_options
 from callshape.analyzer.cli.output import Output, emit, report_options
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.model_file import is_model_file
 from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.reports.terminal import progress
@@ -35,16 +33,21 @@ def command(
       analyze diff run-before run-after --html changes.html
     """
     settings = load_settings(Path.cwd())
+    settings = replace(settings, strict=strict or settings.strict)
     with progress("Comparing"):
-        models = _models([old, new], reading, options)
-        report = compare(models[old], models[new], settings.ignore, strict or settings.strict)
+        if all(path.is_dir() and api.holds_models(path) for path in (old, new)):
+            from callshape.analyzer.regression.check import diff_baselines
+
+            report = diff_baselines(old, new, settings, illustrated=bool(output.html))
+        else:
+            models = _models([old, new], reading, options)
+            report = api.diff(models[old], models[new], settings.ignore, settings.strict)
     return emit(report, output)
 
 
 def _models(paths: list[Path], reading: Source, options: MineOptions) -> dict[Path, list[Model]]:
-    """Saved models go first, so that a recording is cut in the view that they have."""
-    models = {}
-    for path in sorted(dict.fromkeys(paths), key=lambda path: not is_model_file(path)):
-        models[path] = api.models_from(replace(reading, paths=(path,)), options)
-        reading = replace(reading, view=reading.view or models[path][0].subject.view)
-    return models
+    """A recording is cut in the view of the saved models that it is compared with."""
+    saved = {path: api.load(path) for path in paths if api.holds_models(path)}
+    view = reading.view or next((m.subject.view for models in saved.values() for m in models), None)
+    sources = {p: replace(reading, paths=(p,), view=view) for p in paths if p not in saved}
+    return saved | {path: api.mine(source, options) for path, source in sources.items()}
