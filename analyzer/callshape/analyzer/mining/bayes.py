@@ -7,19 +7,20 @@ from math import exp, log
 
 from callshape.analyzer.core.automaton import START
 from callshape.analyzer.mining.merging import Graph
-from callshape.analyzer.mining.prior import LOOPS, NEW_TARGET, NON_LOOPS, Prior
+from callshape.analyzer.mining.prior import LEAST_BREADTH, LOOPS, NEW_TARGET, NON_LOOPS, Prior
 
 DEPTH = 6  # how far ahead two states are compared
 RIVALS = 40  # red states compared with a blue one, for each reason to consider them
 HOPELESS = -30.0
 REJOIN = 0.05  # the chance that different states go to the same one on the same event
-NEW_STATE = 0.5  # the chance that a target which is new to an event is new altogether
+NEW_STATES = 50  # the weight of the belief that half of the targets new to an event are new states
 
 
 class BayesScore:
     def __init__(self, graph: Graph, prior: Prior) -> None:
         self._graph, self._prior = graph, prior
-        self._red = {START}
+        self._fame = Counter([START])  # for each red state, how many events lead to it
+        self._first_uses = 1
         self._targets: dict[str, Counter[int]] = defaultdict(Counter)
         self._loops = Counter[str]()
         self._offering: dict[str, dict[int, None]] = defaultdict(dict)
@@ -29,10 +30,13 @@ class BayesScore:
         others, loops = targets.total(), self._loops[event]
         loop = (LOOPS + loops) / (LOOPS + NON_LOOPS + loops + others)
         unit = (1 - loop) / (NEW_TARGET + others)
-        stranger = NEW_TARGET * (1 - NEW_STATE) / len(self._red)
-        to_beat, ranked = log(unit * NEW_TARGET * NEW_STATE), []
+        new = (len(self._fame) + NEW_STATES) / (self._first_uses + 2 * NEW_STATES)
+        stranger = NEW_TARGET * (1 - new) / self._first_uses
+        # Where states offer many events, a few visits say too little to found a new one.
+        doubt = log(self._prior.breadth / LEAST_BREADTH) / self._graph.totals[blue]
+        to_beat, ranked = log(unit * NEW_TARGET * new) - doubt, []
         for red in self._rivals(parent, event, blue):
-            chance = loop if red == parent else unit * (targets[red] + stranger)
+            chance = loop if red == parent else unit * (targets[red] + stranger * self._fame[red])
             if (score := log(chance) + self._evidence(red, blue, DEPTH)) > to_beat:
                 ranked.append((-score, red))
         return [red for _, red in sorted(ranked)]
@@ -41,9 +45,11 @@ class BayesScore:
         if red == parent:
             self._loops[event] += 1
         else:
+            if red not in self._targets[event]:
+                self._fame[red] += 1
+                self._first_uses += 1
             self._targets[event][red] += 1
         self._offering[event][parent] = None
-        self._red.add(red)
         for choice in self._graph.counts[red]:
             self._offering[choice][red] = None
 

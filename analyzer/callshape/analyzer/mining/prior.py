@@ -4,11 +4,12 @@ Each state offers few of the events, and chooses among them about evenly. Each t
 self-loop, or tends to go where others with its event go (a Chinese restaurant process).
 """
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache, partial
+from itertools import chain
 from math import exp, lgamma, log, log1p
 
-MEAN_CHOICES = 2.5  # at a state, stopping included; their number is geometric
+LEAST_BREADTH = 2.5  # the mean number of choices at a state, stopping included; it is geometric
 EVENNESS = 4.0  # of the Dirichlet prior on the choice
 NEW_TARGET = 4.0  # the weight of a target that an event has not had yet
 LOOPS, NON_LOOPS = 0.2, 1.8  # the Beta prior on an event's share of self-loops
@@ -19,11 +20,13 @@ _TABLE = 1 << 16
 
 
 class Prior:
-    def __init__(self, symbols: int) -> None:
-        self.symbols = max(symbols, FEWEST_SYMBOLS)  # events, and stopping
-
-    def spread(self, visits: int, choices: int) -> float:
-        return _spread(visits, choices, self.symbols)
+    def __init__(self, states: Collection[Mapping[str, int]]) -> None:
+        """Fit the prior to the choices that were made at each of some states."""
+        symbols = max(FEWEST_SYMBOLS, len(set(chain.from_iterable(states))))
+        agreement = [_agreement(counts) for counts in states if sum(counts.values()) > 1]
+        breadth = 1 + (len(agreement) + 1) / (sum(agreement) + 1)
+        self.breadth = max(LEAST_BREADTH, round(2 * breadth) / 2)
+        self.spread = partial(_spread, symbols, self.breadth)
 
     def state(self, counts: Mapping[str, int]) -> float:
         """The marginal likelihood of the choices that were made at one state."""
@@ -31,14 +34,19 @@ class Prior:
 
     def pooling(self, a: Mapping[str, int], in_a: int, b: Mapping[str, int], in_b: int) -> float:
         """The Bayes factor for two sets of choices being made at one state rather than two."""
-        gain, choices, symbols = 0.0, len(a), self.symbols
+        gain, choices, spread = 0.0, len(a), self.spread
         for event, times in b.items():
             if event in a:
                 gain += chosen(a[event] + times) - chosen(a[event]) - chosen(times)
             else:
                 choices += 1
-        apart = _spread(in_a, len(a), symbols) + _spread(in_b, len(b), symbols)
-        return gain + _spread(in_a + in_b, choices, symbols) - apart
+        return gain + spread(in_a + in_b, choices) - spread(in_a, len(a)) - spread(in_b, len(b))
+
+
+def _agreement(counts: Mapping[str, int]) -> float:
+    """The chance that two visits made the same choice."""
+    visits = sum(counts.values())
+    return sum(times * (times - 1) for times in counts.values()) / (visits * (visits - 1))
 
 
 @lru_cache(_TABLE)
@@ -48,16 +56,16 @@ def chosen(times: int) -> float:
 
 
 @lru_cache(_TABLE)
-def _spread(visits: int, choices: int, symbols: int) -> float:
+def _spread(symbols: int, breadth: float, visits: int, choices: int) -> float:
     """The rest of it, summed over how many choices the state has, seen or not."""
     if not visits:
         return 0.0
-    more, terms = 1 - 1 / MEAN_CHOICES, list[float]()
-    for k in range(choices, symbols + 1):
-        these = lgamma(k + 1) - lgamma(k - choices + 1)
-        terms.append(k * log(more) + these + lgamma(k * EVENNESS) - lgamma(visits + k * EVENNESS))
-        if terms[-1] < terms[0] - 7:
-            break
+    more, terms, k = 1 - 1 / breadth, list[float](), choices
+    while k <= symbols and (not terms or terms[-1] > terms[0] - 7):
+        stride = 1 + (k - choices) // 8
+        ways = log(stride) + k * log(more) + lgamma(k + 1) - lgamma(k - choices + 1)
+        terms.append(ways + lgamma(k * EVENNESS) - lgamma(visits + k * EVENNESS))
+        k += stride
     among = lgamma(symbols + 1) - lgamma(symbols - choices + 1)
     return log_sum(terms) - among + log((1 - more) / more / (1 - more**symbols))
 

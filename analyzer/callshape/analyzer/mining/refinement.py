@@ -23,7 +23,7 @@ Edge = tuple[int, str]
 TRIED = 3  # targets for each move
 RIVALS = 60  # states among which those are sought
 UNLIKELY = -10.0
-EFFORT = 100  # visits to each node, on average, after which the search stops
+EFFORT = 1_500_000  # steps, after which the search stops
 
 
 class _Move(NamedTuple):
@@ -60,16 +60,16 @@ class Fit:
             for event in counts:
                 self._offering[event][here] = None
         self._fresh = max(state) + 1
-        self._effort = EFFORT * (len(state) + 100)
+        self._effort = EFFORT + 10 * len(state)
 
     def automaton(self) -> Automaton:
-        """The automaton, in which traces that the sample cut short end anywhere."""
         edges = (
             (state, event, target, self._counts[state][event])
             for state in self._totals
             for event, target in self._out[state].items()
         )
-        return Automaton.build(START, dict.fromkeys(self._totals, 0), edges)
+        accepting = {state: counts[END] for state, counts in self._counts.items() if END in counts}
+        return Automaton.build(START, accepting, edges)
 
     def refine(self) -> None:
         while self._sweep():
@@ -113,7 +113,7 @@ class Fit:
         for choice in nlargest(2, sorted(counts), key=counts.__getitem__):
             rivals.update(islice(self._offering[choice], RIVALS))
         rivals.discard(but)
-        self._effort -= len(rivals) * len(counts) // 4
+        self._effort -= len(rivals) * (4 + len(counts)) // 2
         total, pooling = sum(counts.values()), self._prior.pooling
         scores = [(pooling(self._counts[s], self._totals[s], counts, total), s) for s in rivals]
         return [state for score, state in nlargest(TRIED, scores) if score > least]
@@ -138,7 +138,7 @@ class Fit:
                         to = new if keep_loops and state[child] == old else state[child]
                         edges[new, event] = to
                     todo.append((child, to))
-        self._effort -= len(nodes)
+        self._effort -= 3 * len(nodes) + 10 * len(edges)
         return self._scored(nodes, counts, dict(edges))
 
     def _scored(

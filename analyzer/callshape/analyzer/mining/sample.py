@@ -18,12 +18,12 @@ INDEPENDENT, COPIED = 8.0, 0.5  # about how many repeats count in full
 CONTEXT = 3  # events, in the Markov chain that says where independent traces would fork
 FORKS = 1.0
 CAUTION = 8  # repeats shared among the traces, since a few are little ground for generalising
-MOST_NODES, MOST_EVENTS = 20_000, 200_000
+EVENTS_PER_NODE = 10  # at most
 
 
 class Sample:
     def __init__(self, counts: Mapping[Events, int]) -> None:
-        tree = PrefixTree({trace[:MOST_NODES]: 1 for trace in counts})
+        tree = PrefixTree({trace: 1 for trace in counts})
         self.parent = tree.parent
         self.out: list[dict[str, int]] = [{} for _ in range(len(tree))]
         self.counts: list[Counts] = [{} for _ in range(len(tree))]
@@ -38,7 +38,7 @@ class Sample:
             looping = _looping(counts)
             for trace, times in counts.items():
                 if repeats := times - 1 + CAUTION // len(counts):
-                    self._repeat(trace[:MOST_NODES], repeats, looping)
+                    self._repeat(trace, repeats, looping)
         self._damp(INDEPENDENT if self.independent else COPIED)
 
     def _forks_late(self, traces: int) -> bool:
@@ -82,21 +82,22 @@ def _looping(traces: Iterable[Events]) -> set[str]:
     return {event for event, times in numbers if times >= 4 or kinds[event] >= 3}
 
 
-def draw(counts: Mapping[Events, int]) -> dict[Events, int]:
-    """As many traces as fit in the sample, chosen by content alone, with counts to scale."""
-    ranked = sorted((_lot(trace) / times, trace) for trace, times in counts.items())
-    drawn: list[Events] = []
+def draw(counts: Mapping[Events, int], size: int) -> dict[Events, int]:
+    """Traces for a tree of about this many nodes, chosen by content, with counts to scale."""
+    if sum(map(len, counts)) <= size:
+        return dict(counts)
+    drawn = Counter[Events]()
     nodes: dict[tuple[int, str], int] = defaultdict(count(1).__next__)
-    share, room = 1.0, MOST_EVENTS
-    for lot, trace in ranked:
-        if len(nodes) >= MOST_NODES or room <= 0:
+    share, room = 1.0, EVENTS_PER_NODE * size
+    for lot, trace in sorted((_lot(trace) / times, trace) for trace, times in counts.items()):
+        if len(nodes) >= size or room <= 0:
             share = lot
             break
-        drawn.append(trace)
-        room, node = room - len(trace), ROOT
-        for event in trace[:MOST_NODES]:
+        drawn[beginning := trace[:size]] += counts[trace]
+        room, node = room - len(beginning), ROOT
+        for event in beginning:
             node = nodes[node, event]
-    return {trace: max(1, round(share * counts[trace])) for trace in drawn}
+    return {trace: max(1, round(share * times)) for trace, times in drawn.items()}
 
 
 def _lot(trace: Events) -> float:

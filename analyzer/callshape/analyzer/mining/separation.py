@@ -6,6 +6,7 @@ trace. That is sure to be enough. Copies then merge again wherever steering allo
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.traces import Events
@@ -18,6 +19,8 @@ from callshape.analyzer.mining.unfolding import Unfolding
 
 Copy = tuple[int, int, int]  # a state, a history, and a prefix of negative traces or `_PAST_ALL`
 
+MOST_COPIES = 1_000
+RIVALS = 50  # copies into which each may try to merge
 _PAST_ALL = -1
 
 
@@ -29,14 +32,7 @@ def separate(
 ) -> Automaton:
     """The automaton must be deterministic, and accept all these traces, positive or negative."""
     prefixes = PrefixTree({}, negatives)
-    longer = {(prefix, event): child for prefix, event, child in prefixes.edges()}
-
-    def step(copy: Copy, event: str) -> Copy:
-        state, history, prefix = copy
-        target = automaton.out[state][event][0].target
-        return target, monitor.forward(history, event), longer.get((prefix, event), _PAST_ALL)
-
-    unfolding = Unfolding((START, monitor.start, ROOT), step)
+    unfolding = _copies(automaton, monitor, prefixes)
     unfolding.run(counts)
     unfolding.run(dict.fromkeys(negatives, 0))
     copies = sorted(unfolding, key=lambda copy: (copy != unfolding.start, copy))
@@ -54,8 +50,26 @@ def separate(
     verdicts |= dict.fromkeys(accepting, True)
     graph = Graph(out, seen, verdicts, Steering(monitor, len(copies), taken, accepting))
     originals = [state for state, _, _ in copies]
-    merge_states(graph, _SameOriginal(graph, originals, Prior(len(automaton.events) + 1)))
+    merge_states(graph, _SameOriginal(graph, originals, Prior(seen)))
     return graph.automaton()
+
+
+def affordable(automaton: Automaton, counts: Mapping[Events, int], monitor: Monitor) -> bool:
+    """Whether a few copies will do. Rules on events that interleave need exponentially many."""
+    unfolding = _copies(automaton, monitor, PrefixTree({}))
+    unfolding.run(counts)
+    return len(unfolding) <= MOST_COPIES + 2 * automaton.size
+
+
+def _copies(automaton: Automaton, monitor: Monitor, prefixes: PrefixTree) -> Unfolding[Copy]:
+    longer = {(prefix, event): child for prefix, event, child in prefixes.edges()}
+
+    def step(copy: Copy, event: str) -> Copy:
+        state, history, prefix = copy
+        target = automaton.out[state][event][0].target
+        return target, monitor.forward(history, event), longer.get((prefix, event), _PAST_ALL)
+
+    return Unfolding((START, monitor.start, ROOT), step)
 
 
 class _SameOriginal:
@@ -71,7 +85,9 @@ class _SameOriginal:
         def unlikeness(red: int) -> float:
             return -self._prior.pooling(counts[red], totals[red], counts[blue], totals[blue])
 
-        reds = dict.fromkeys(map(self._graph.find, self._red[self._originals[blue]]))
+        reds = dict.fromkeys(
+            map(self._graph.find, islice(self._red[self._originals[blue]], RIVALS))
+        )
         return sorted(reds, key=unlikeness)
 
     def settle(self, parent: int, event: str, red: int) -> None:

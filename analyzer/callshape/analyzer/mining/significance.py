@@ -26,7 +26,7 @@ def significant(
     traces: Collection[Events],
     event_of: Mapping[str, str],
 ) -> list[Rule]:
-    """Those of the rules that pass. The traces must keep them all."""
+    """Those of the rules that pass, the most significant first. The traces must keep them all."""
     needed, wanted = log(2 * len(automaton.events) ** 2), WALKS * len(traces)
     kept = Counter(e for trace in traces for e in {event_of.get(s, s) for s in set(trace)})
     if not (rules := [r for r in rules if _surprise(kept[_trigger(r)], wanted, wanted) > needed]):
@@ -37,12 +37,12 @@ def significant(
         for event in set(walk):
             walks[event].append(walk)
 
-    def passes(rule: Rule) -> bool:
+    def surprise(rule: Rule) -> float:
         tested = walks[_trigger(rule)]
         broken = sum(rule.broken_at(walk) is not None for walk in tested)
-        return _surprise(kept[_trigger(rule)], len(tested), broken) > needed
+        return _surprise(kept[_trigger(rule)], len(tested), broken)
 
-    return list(filter(passes, rules))
+    return [rule for score, rule in sorted((-surprise(r), r) for r in rules) if -score > needed]
 
 
 def _trigger(rule: Rule) -> str:
