@@ -90,7 +90,7 @@ def test_all_failures_are_printed_but_only_the_first_notes():
 
 def test_rules_with_one_premise_share_a_sentence():
     text = terminal.render(lost_call(), models=True)
-    assert "file.write is always followed by file.flush and file.close  seen 77 times" in text
+    assert "77x  file.write is always followed by file.flush and file.close" in text
     assert "always" not in terminal.render(lost_call())
 
 

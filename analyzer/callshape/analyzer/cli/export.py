@@ -1,6 +1,5 @@
 """`analyze export`."""
 
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import click
@@ -11,8 +10,7 @@ from callshape.analyzer.cli.mining import mining_options
 from callshape.analyzer.cli.output import print_data, refuse_to_overwrite
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core import files
-from callshape.analyzer.core.errors import CallshapeError
-from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.model import named
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.reports import exports
 from callshape.analyzer.sources import Source
@@ -50,14 +48,10 @@ def command(
     """
     refuse_to_overwrite(output)
     models = api.models_from(replace(reading, paths=paths), options)
-    if only and not (models := [model for model in models if _is_named(model, only)]):
-        raise CallshapeError(f"no model's name matches {only!r}")
+    if only:
+        models = named(models, only)
     text = exports.FORMATS[chosen or SUFFIXES.get(output.suffix if output else "", "json")](models)
     if output:
         files.write(output, text)
     else:
         print_data(text)
-
-
-def _is_named(model: Model, pattern: str) -> bool:
-    return any(name == pattern or fnmatchcase(name, pattern) for name in (model.name, model.title))

@@ -140,23 +140,25 @@ class _Page:
         size += f"{counted(len(automaton.transitions), 'transition')}"
         size += f", from {counted(model.traces, 'trace')}" if model.traces else ""
         yield from self.row(_text(model.title, "bold") + "  ", _text(size, "dim"))
-        if common := nlargest(MOST_TRACES, model.examples, key=lambda example: example.count):
-            yield Text("  Common traces", "blue")
-            digits = len(f"{common[0].count:,}")
-            for example in common:
-                count = _text(f"    {example.count:{digits},}x  ", "dim")
-                yield from self.row(count, _text(model.spell(example.events)))
+        common = nlargest(MOST_TRACES, model.examples, key=lambda example: example.count)
+        traces = [(example.count, _text(model.spell(example.events))) for example in common]
+        yield from self.counts("Example traces", traces)
         yield from self.rules(model)
 
     def rules(self, model: Model) -> Lines:
-        if model.rules:
-            yield Text("  Rules", "blue")
         sentences = wording.sentences(model, MOST_SENTENCES)
-        for sentence in sentences:
-            support = f"seen {counted(sentence.support, 'time')}" if sentence.support else ""
-            yield from self.row(Text("    "), _by_turns(sentence.parts, "dim", ""), support)
+        rules = [(s.support, _by_turns(s.parts, "dim", "")) for s in sentences]
+        yield from self.counts("Rules, by support", rules)
         if hidden := len(model.rules) - sum(sentence.rules for sentence in sentences):
             yield from self.line(f"... and {counted(hidden, 'more rule')}", "dim", 4)
+
+    def counts(self, heading: str, rows: Sequence[tuple[int, Text]]) -> Lines:
+        """Rows that each start with a count, the largest first. A count of 0 is unknown."""
+        if rows:
+            yield _text(f"  {heading}", "blue")
+        for count, body in rows:
+            times = f"{count:,}x  ".rjust(len(f"{rows[0][0]:,}x  ")) if count else ""
+            yield from self.row(_text(f"    {times}", "dim"), body)
 
     def surprises(self, verdicts: Sequence[Verdict]) -> Lines:
         if verdicts:

@@ -51,7 +51,8 @@ class ModelView {
       this.changes && ["new", "+ added"],
       this.changes && ["old", "− removed"],
       keptOut && ["detour", "✕ plain kTail would accept this"],
-      !this.changes && edges.some((edge) => edge.count) && ["heavy", "thicker: taken more often"],
+      !this.changes &&
+        new Set(edges.map((edge) => edge.count)).size > 1 && ["heavy", "thicker: taken more often"],
     );
     const hidden = this.graph.edges.length - edges.length;
     if (hidden) $("legend").append(html("b", {}, `${counted(hidden, "transition")} not drawn`));
