@@ -9,7 +9,7 @@ from rich.text import Text
 
 from callshape.analyzer.core.report import Report, Verdict
 from callshape.analyzer.reports import terminal
-from report_samples import AWKWARD, awkward, function, lost_call
+from report_samples import AWKWARD, awkward, function, guarded, lost_call
 
 
 def test_a_finding_says_what_was_what_is_and_what_to_do():
@@ -92,6 +92,13 @@ def test_rules_with_one_premise_share_a_sentence():
     text = terminal.render(lost_call(), models=True)
     assert "77x  file.write is always followed by file.flush and file.close" in text
     assert "always" not in terminal.render(lost_call())
+
+
+@pytest.mark.parametrize("others", [0, 5])
+def test_guards_are_described_however_many_models_there_are(others):
+    models = [guarded(), *[function("app:C.f", ["step"])] * others]
+    text = terminal.render(Report("", models), models=True)
+    assert "pay follows withdraw with amount <= 500" in text
 
 
 def test_of_many_models_the_largest_are_listed():

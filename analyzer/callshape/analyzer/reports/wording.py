@@ -18,7 +18,7 @@ COMMAND_LABELS = frozenset({"see", "accept"})  # the details that are meant to b
 MOST_SURPRISES = 5
 SHORT_ID = 20  # of longer ids, one is enough
 MOST_WORDS_COMPARED = 200  # difflib takes cubic time on repeated words
-RULES_IN_A_SENTENCE = 6
+RULES_IN_A_SENTENCE = 4
 
 
 class Sentence(Struct):

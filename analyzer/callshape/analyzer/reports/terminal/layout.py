@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
+from callshape.analyzer.checking.guards import describe
 from callshape.analyzer.core.findings import Finding, failing
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted
@@ -95,6 +96,10 @@ class _Page:
     def line(self, words: str, style: str = "", indent: int = 0) -> Lines:
         return self.row(Text(" " * indent), _text(words, style))
 
+    def more(self, count: int, noun: str, indent: int) -> Lines:
+        if count > 0:
+            yield from self.line(f"... and {counted(count, noun)}", "dim", indent)
+
     def findings(self, findings: Sequence[Finding]) -> Iterator[Lines]:
         notes = [finding for finding in findings if finding.severity == "note"]
         yield from (self.finding(finding) for finding in findings if finding.severity == "fail")
@@ -121,6 +126,7 @@ class _Page:
         yield self.line(title, "bold")
         if len(models) > MOST_DESCRIBED:
             yield self.table(models)
+            yield self.guards([model.about(s) for model in models for s in describe(model)])
         else:
             yield from map(self.model, models)
 
@@ -129,10 +135,10 @@ class _Page:
         yield _text("   traces  states  transitions  rules  model", "dim")
         for model in shown:
             size = f"{model.automaton.size:6,}  {len(model.automaton.transitions):11,}"
-            figures = Text(f"{model.traces:9,}  {size}  {len(model.rules):5,}  ")
+            traces = f"{model.traces:,}" if model.traces else "-"  # a baseline has no counts
+            figures = Text(f"{traces:>9}  {size}  {len(model.rules):5,}  ")
             yield from self.row(figures, _text(model.title, "bold"))
-        if hidden := len(models) - len(shown):
-            yield from self.line(f"... and {counted(hidden, 'smaller model')}", "dim", 2)
+        yield from self.more(len(models) - len(shown), "smaller model", 2)
 
     def model(self, model: Model) -> Lines:
         automaton = model.automaton
@@ -143,14 +149,18 @@ class _Page:
         common = nlargest(MOST_TRACES, model.examples, key=lambda example: example.count)
         traces = [(example.count, _text(model.spell(example.events))) for example in common]
         yield from self.counts("Example traces", traces)
+        yield from self.guards(describe(model))
         yield from self.rules(model)
+
+    def guards(self, sentences: Sequence[str]) -> Lines:
+        yield from self.counts("Guards", [(0, _text(s)) for s in sentences[:MOST_SENTENCES]])
+        yield from self.more(len(sentences) - MOST_SENTENCES, "more guard", 4)
 
     def rules(self, model: Model) -> Lines:
         sentences = wording.sentences(model, MOST_SENTENCES)
         rules = [(s.support, _by_turns(s.parts, "dim", "")) for s in sentences]
         yield from self.counts("Rules, by support", rules)
-        if hidden := len(model.rules) - sum(sentence.rules for sentence in sentences):
-            yield from self.line(f"... and {counted(hidden, 'more rule')}", "dim", 4)
+        yield from self.more(len(model.rules) - sum(s.rules for s in sentences), "more rule", 4)
 
     def counts(self, heading: str, rows: Sequence[tuple[int, Text]]) -> Lines:
         """Rows that each start with a count, the largest first. A count of 0 is unknown."""

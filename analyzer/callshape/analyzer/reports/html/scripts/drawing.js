@@ -32,7 +32,7 @@ function wiresOf(scene) {
     const lines = edges.filter((edge) => edge.text);
     const width = Math.max(0, ...lines.map((edge) => widthOf(edge.text))) + 10;
     const use = Math.min(1, Math.log(count || 1) / Math.log(Math.max(most, 8)));
-    return { edges, lines, use, size: lines.length ? [width + 6, lines.length * LINE + 7] : null };
+    return { edges, lines, use, size: lines.length ? [width + 6, lines.length * LINE] : null };
   });
 }
 

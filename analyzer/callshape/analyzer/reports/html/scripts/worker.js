@@ -17,8 +17,9 @@ self.onmessage = async ({ data }) => {
 };
 
 function graph({ nodes, wires }, rankdir) {
+  const air = rankdir === "LR" ? 7 : 0; // there a label lies on top of its wire
   const spacer = ([width, height]) => ({
-    html: `<table fixedsize="true" border="0" width="${width}" height="${height}"><tr><td></td></tr></table>`,
+    html: `<table fixedsize="true" border="0" width="${width}" height="${height + air}"><tr><td></td></tr></table>`,
   });
   const ranksep = wires.some((wire) => wire.size) ? 0.26 : 0.5; // labels add room of their own
   return {
