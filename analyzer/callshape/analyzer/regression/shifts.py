@@ -65,7 +65,7 @@ class Versions:
         return dict(cleaned)
 
     def _cells(self, takers: dict[Steps, set[str]]) -> Cells:
-        """Where a call is cut short depends on the collector and the scheduler: it is not judged."""
+        """A call that is cut short is not judged: the collector or the scheduler decides where."""
         cells: dict[str, set[Steps]] = defaultdict(set)
         for path, tests in takers.items():
             for test in tests & self.sides.suites.judged if UNFINISHED not in path else ():

@@ -1,4 +1,4 @@
-"""A baseline and a run side by side: which tests can be judged, and how much each one's word counts."""
+"""A baseline and a run side by side: which tests can be judged, and how much each one counts."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set

@@ -115,7 +115,7 @@ def decode(content: bytes, origin: object) -> Observation:
         file = msgspec.json.decode(content, type=_File)
         if file.version != VERSION:
             raise CallshapeError(
-                f"{origin} has format {file.version}, and this callshape reads {VERSION}; upgrade it"
+                f"{origin} has format {file.version} and this callshape reads {VERSION}; upgrade it"
             )
         return msgspec.json.decode(file.run, type=Observation)
     except (msgspec.DecodeError, UnicodeError) as error:

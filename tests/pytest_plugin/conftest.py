@@ -1,0 +1,1 @@
+from shop_project import shop  # noqa: F401
