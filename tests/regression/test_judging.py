@@ -25,9 +25,9 @@ REVERSE = "def pytest_collection_modifyitems(items):\n    items.reverse()\n"
         (STORE, FLUSH, FLUSH * 2, "note: Store.save now repeats file.flush"),
         (STORE, "self._touch()\n" + WRITE, WRITE.lstrip(), "fail: Store.save"),
         (CART, 'item == "gift"', 'item != "gift"', "fail: Cart.add takes another path"),
-        (CART, '"paid")', '"paid", False)', "fail: Store.save no longer calls file.fileno and os."),
-        (STORE, "DURABLE = True", "DURABLE = False", "fail: Store.save no longer calls file."),
-        (STORE, "self.dirty = True", "self.saved.clear()", "fail: Store.save now calls list.clear"),
+        (CART, '"paid")', '"paid", False)', "fail: Store.save no longer calls os.fsync and file."),
+        (STORE, "DURABLE = True", "DURABLE = False", "fail: Store.save no longer calls os."),
+        (STORE, "self.dirty = True", "self.saved.clear()", "fail: Store.close now calls list.cle"),
     ],
 )
 def test_an_edit_that_changes_behaviour_is_one_finding(shop, file, old, new, said):
@@ -183,7 +183,7 @@ def test_what_follows_from_an_edit_is_told_under_it(shop):
     shop.edit(CART, 'store.save("cart", "paid")', "pass")
     outcome = shop.run()
     assert outcome.said == ["fail: Cart.checkout no longer calls Store.save"]
-    assert "Store.save no longer calls file.fileno and os.fsync" in outcome.out
+    assert "Store.save no longer calls os.fsync and file.fileno" in outcome.out
 
 
 def test_ignored_functions_and_events_are_not_judged_and_an_idle_pattern_is_told(shop):
@@ -191,9 +191,7 @@ def test_ignored_functions_and_events_are_not_judged_and_an_idle_pattern_is_told
     shop.append("pyproject.toml", 'ignore = ["file.flush", "Cart.*", "Store._touch", "Nope.*"]')
     shop.edit(STORE, FLUSH, "")
     shop.edit(CART, "        self.items.append(item)\n", "")
-    assert shop.run().said == [
-        "note: the ignore pattern 'Nope.*' matches no function and no event"
-    ]
+    assert shop.run().said == ["note: the ignore pattern 'Nope.*' matches no function and no event"]
 
 
 def test_new_edited_skipped_failed_marked_and_deselected_tests_are_left_out(shop):
@@ -203,7 +201,7 @@ def test_new_edited_skipped_failed_marked_and_deselected_tests_are_left_out(shop
     shop.edit("tests/test_store.py", "def test_checkout", "@pytest.mark.skip\ndef test_checkout")
     shop.edit("tests/test_store.py", "def test_open", "@pytest.mark.no_callshape\ndef test_open")
     shop.append("tests/test_cart.py", "def test_new():\n    pass\ndef test_bad():\n    1 / 0")
-    outcome = shop.run("-k", "not pen")
+    outcome = shop.run("-k", "not book")
     assert outcome.said == []
     assert (
         "Judged 2 tests; left out 6: 1 new, 1 edited, 1 failed, 1 marked no_callshape,"

@@ -18,11 +18,13 @@ def digests(tmp_path, text):
 
 
 def test_digests_are_the_same_in_every_python(tmp_path):
-    assert digests(tmp_path, SOURCE) == {'m:A.f': '8979501a', 'm:<module>': '7768d82a'}
+    assert digests(tmp_path, SOURCE) == {"m:A.f": "8979501a", "m:<module>": "7768d82a"}
 
 
 def test_layout_comments_docstrings_annotations_and_imports_are_no_edit(tmp_path):
-    text = SOURCE.replace("x, *, y=None):", 'x: list,\n *, y=(None),) -> int:  # hm\n        "Doc."')
+    text = SOURCE.replace(
+        "x, *, y=None):", 'x: list,\n *, y=(None),) -> int:  # hm\n        "Doc."'
+    )
     text = "import os\n" + text.replace("z: int", "z")
     assert digests(tmp_path, text) == digests(tmp_path, SOURCE)
 

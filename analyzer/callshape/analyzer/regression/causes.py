@@ -1,7 +1,7 @@
 """Groups signs by the edit behind them, and words each group as one finding."""
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
@@ -14,8 +14,8 @@ from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import short
 from callshape.analyzer.core.traces import ORIGINS_KEPT, Site, Subject
 from callshape.analyzer.regression.outline import MODULE
-from callshape.analyzer.regression.paths import RAISE, RESULT, events_of, name_of
-from callshape.analyzer.regression.shifts import Shift
+from callshape.analyzer.regression.paths import RAISE, RESULT, events_of, is_event, name_of
+from callshape.analyzer.regression.shifts import Shift, Steps
 from callshape.analyzer.regression.sides import Sides
 from callshape.analyzer.regression.signs import Kind, Sign
 
@@ -125,9 +125,11 @@ def _phrase(sign: Sign) -> str:
         early, late = sign.steps if sign.kind == "order" else (now[at], was[at])
         return f"now calls {_label(early)} before {_label(late)}"
     if sign.kind == "repeat":
-        return f"now {_does(more)} more often"
-    if sign.kind == "skip" and set(fewer) <= set(now):
-        return f"now {_does(fewer)} less often"
+        return f"now repeats {listed([_label(step) for step in sign.steps])}"
+    if sign.kind == "skip" and set(sign.steps) <= set(now):
+        return f"now {_does(sign.steps)} less often"
+    if sign.kind == "skip":
+        return f"has a path where it no longer {_does(sign.steps)}"
     changes = [f"no longer {_does(fewer)}"] * bool(fewer) + [f"now {_does(more)}"] * bool(more)
     return f"takes another path, where it {', and '.join(changes)}"
 
@@ -144,16 +146,20 @@ def _label(step: str) -> str:
 
 def _example(shift: Shift) -> Iterator[tuple[str, str]]:
     """Helpers and results are shown only where nothing else differs."""
-    was, now = map(events_of, shift)
-    if was == now:
-        was, now = (tuple(_detail(step) for step in path) for path in shift)
-    speller = Model(Subject(view="calls"), Automaton((), {}))
-    at = first_difference(was, now)
-    return iter([("was", speller.spell(was, at)), ("now", speller.spell(now, at))])
+    paths: Sequence[Steps] = [tuple(filter(is_event, path)) for path in shift]
+    paths = shift if paths[0] == paths[1] else paths
+    words = {step: _word(step) for path in paths for step in path}
+    uses = Counter(words.values())
+    words |= {step: _label(step) for step, word in words.items() if uses[word] > 1}
+    speller, at = Model(Subject(), Automaton((), {})), first_difference(*paths)
+    for label, path in zip(("was", "now"), paths, strict=True):
+        yield label, speller.spell(tuple(words[step] for step in path), at)
 
 
-def _detail(step: str) -> str:
-    return f"return-{step[1:]}" if step[0] == RESULT else _label(step)
+def _word(step: str) -> str:
+    if step[0] == RESULT:
+        return f"return-{step[1:]}"
+    return _label(step) if step.endswith("__") else _label(step).rpartition(".")[2]
 
 
 def _context(cause: str, first: Sign, rest: list[Sign], sides: Sides) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """How the source differs between two snapshots."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -28,7 +29,13 @@ class Edit(NamedTuple):
     units: tuple[str, ...]
     removed: frozenset[str]  # the kinds of mark
     added: frozenset[str]
+    marks: frozenset[str]  # those removed or added
     tidy: bool  # it only gave new names, or moved code into or out of helpers
+
+    def naming(self, steps: Iterable[str]) -> list[str]:
+        """The steps that a statement which came or went calls by name."""
+        words = ((step, re.split("[:.]", step)[-1]) for step in steps)
+        return [step for step, word in words if call_mark(COMMAND, word) in self.marks]
 
     @property
     def reroutes(self) -> bool:
@@ -61,7 +68,8 @@ def edit_of(units: Iterable[str], old: Mapping[str, Code], new: Mapping[str, Cod
             calls -= Counter({mark: calls[mark] for mark in _HELPER_CALLS})
     same_shape = sorted(code.shape for code in was) == sorted(code.shape for code in now)
     tidy = same_shape or (bool(moved) and not removed and not added)
-    return Edit(units, frozenset(m[0] for m in removed), frozenset(m[0] for m in added), tidy)
+    kinds_removed, kinds_added = (frozenset(m[0] for m in marks) for marks in (removed, added))
+    return Edit(units, kinds_removed, kinds_added, frozenset(removed + added), tidy)
 
 
 def find_renames(old: Snapshot, new: Snapshot) -> dict[str, str]:

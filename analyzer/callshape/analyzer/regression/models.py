@@ -96,7 +96,9 @@ def read(file: Path) -> list[Model]:
                 pass
             case ["rule", pre, "followed-by" | "preceded-by" as verb, *posts] if blocks:
                 future = verb == _VERBS["future"]
-                blocks[-1][1].extend(Rule("future" if future else "past", (pre,), (p,)) for p in posts)
+                blocks[-1][1].extend(
+                    Rule("future" if future else "past", (pre,), (p,)) for p in posts
+                )
             case [source, "->", target, event] if blocks and (source + target).isdecimal():
                 blocks[-1][2].append((int(source), event, int(target), 1))
             case ["end", *states] if blocks and "".join(states).isdecimal():

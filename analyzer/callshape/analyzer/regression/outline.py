@@ -22,6 +22,7 @@ COMMAND = "c"  # a call whose result is not used
 QUERY = "q"  # any other call
 LOGIC = "i"  # a condition, a loop or a jump
 STORE = "s"  # a way to fill a container without calling it
+ASSIGN = "a"  # to an attribute
 
 _JUMPS = (ast.Break, ast.Continue, ast.Raise, ast.ExceptHandler, ast.With, ast.AsyncWith)
 _BUILDERS = (ast.comprehension, ast.AugAssign, ast.List, ast.Dict, ast.Set, ast.Yield)
@@ -115,6 +116,8 @@ def _marks(nodes: list[ast.AST], local: set[str]) -> Iterator[str]:
             yield LOGIC + digest([type(node).__name__], 4)
         elif isinstance(node, _BUILDERS) or _is_item_store(node):
             yield STORE
+        elif isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+            yield ASSIGN
 
 
 def _is_item_store(node: ast.AST) -> bool:

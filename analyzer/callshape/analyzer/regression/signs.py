@@ -15,6 +15,7 @@ from callshape.analyzer.regression.paths import (
     MUTATOR,
     UNFINISHED,
     is_event,
+    is_outside,
 )
 from callshape.analyzer.regression.shifts import Cells, Shift, Steps, Versions, nearest
 from callshape.analyzer.regression.sides import STEADY, Sides
@@ -70,7 +71,7 @@ def _steps(kind: Literal["lost", "new"], versions: Versions) -> Iterator[Sign]:
             if is_event(step) and step != UNFINISHED:
                 takers.setdefault(step, set()).add(test)
     groups: dict[tuple[Level, bool], list[str]] = {}
-    for step in sorted(takers, key=lambda step: (-len(takers[step]), step)):
+    for step in sorted(takers, key=lambda step: (-len(takers[step]), not is_action(step), step)):
         groups.setdefault(_step_level(step, takers[step], lost, versions), []).append(step)
     for (level, direct), steps in groups.items():
         example, other = _example(steps[0], takers[steps[0]], ours, theirs)
@@ -125,10 +126,11 @@ def _shifted(
     fresh = shift.now not in versions.old
     dead = shift.was not in versions.new and (fresh or sides.all_ran(versions.old[shift.was]))
     direct = bool(edit.units) and not edit.tidy
-    weight = sides.weight(tests, any_platform=direct and bool(edit.removed or edit.added))
+    weight = sides.weight(tests, any_platform=direct and bool(edit.marks))
     if direct:
         traded = edit.reroutes and len(tests) >= versions.stayers(shift)
-        counts = (fresh and dead and weight) or ((fresh or dead or traded) and weight >= STEADY)
+        plain = fresh and dead and (edit.marks or not (shift.fewer or shift.more))
+        counts = (plain and weight) or ((fresh or dead or traded) and weight >= STEADY)
     else:
         steady = weight > len(tests) and (edit.units or _is_reached(tests, sides))
         counts = steady and ((fresh and dead) or ((fresh or dead) and not sides.suites.not_run))
@@ -138,9 +140,11 @@ def _shifted(
         level: Level = "fail" if edit.units or weight >= MANY else "note"
         yield Sign("order", level, versions.function, pair, tests, shift, direct)
     elif told.isdisjoint(shift.fewer + shift.more):
-        kind, steps, harmful = _classify(shift, tests, versions)
+        kind, steps, harmful = _classify(shift, versions)
         level = "fail" if direct and harmful else "note"
-        if not (edit.removed and edit.added and not harmful and _only_helpers(steps)):
+        if not (
+            edit.removed and edit.added and not harmful and _only_helpers(shift.fewer + shift.more)
+        ):
             yield Sign(kind, level, versions.function, tuple(steps), tests, shift, direct)
 
 
@@ -151,7 +155,7 @@ def _swapped(shift: Shift) -> tuple[str, str] | None:
     return next(((b, a) for a, b in zip(was, now, strict=True) if a != b), None)
 
 
-def _classify(shift: Shift, tests: Set[str], versions: Versions) -> tuple[Kind, list[str], bool]:
+def _classify(shift: Shift, versions: Versions) -> tuple[Kind, list[str], bool]:
     """What kind of change this is, to which steps, and whether that is a sign of harm."""
     edit, fewer, more = versions.edit, shift.fewer, shift.more
     kind: Kind = "path"
@@ -165,17 +169,22 @@ def _classify(shift: Shift, tests: Set[str], versions: Versions) -> tuple[Kind, 
     elif edit.reroutes:
         harmful = LOGIC in edit.removed & edit.added or not _only_helpers(telling)
     elif kind == "skip":
-        harmful = COMMAND in edit.removed and not edit.added
+        # Helpers are free to shed calls while their caller keeps its steps.
+        own = versions.sides.unit(versions.function) in edit.units
+        harmful = own and COMMAND in edit.removed and not edit.added
     elif kind == "repeat":
-        harmful = COMMAND in edit.added and any(_adds_up(s, tests, versions.sides) for s in telling)
+        harmful = COMMAND in edit.added and _adds_up(edit.naming(telling), telling)
     else:
         harmful = False
-    return kind, fewer + more, harmful
+    return kind, edit.naming(fewer + more) or fewer + more, harmful
 
 
 def _only_helpers(steps: list[str]) -> bool:
     return bool(steps) and all(step[0] == HELPER for step in steps)
 
 
-def _adds_up(step: str, tests: Set[str], sides: Sides) -> bool:
-    return is_cumulative(step)
+def _adds_up(named: list[str], steps: list[str]) -> bool:
+    """Whether a repeated statement does more the second time. A helper's lists may be its own."""
+    if named and not _only_helpers(named):
+        return any(map(is_cumulative, named))
+    return any(is_outside(step) and is_cumulative(step) for step in steps)
