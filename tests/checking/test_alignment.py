@@ -5,6 +5,7 @@ import pytest
 from brute_force import language, random_automaton
 from callshape.analyzer.checking.alignment import align
 from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.guards import Bound, Guard
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import Subject
 
@@ -49,6 +50,15 @@ def test_a_model_lies_exactly_on_itself(seed):
 def test_the_two_versions_meet_again_after_a_change():
     assert changed(aligned(chain("abcdef"), chain("abxdef"))) == [("new", "x"), ("old", "c")]
     assert len(changed(aligned(chain("abcdef"), chain("abdef")))) == 3
+
+
+def test_only_a_guard_that_reads_differently_shows_as_changed():
+    def guarded(limit, gap):
+        guard = Guard(((Bound("amount", "<=", limit, gap),),))
+        return Automaton.build(0, {1: 1}, [(0, "pay", 1, 1, guard)])
+
+    assert changed(aligned(guarded(500, (500, 550)), guarded(500, (490, 510)))) == []
+    assert len(changed(aligned(guarded(500, (500, 550)), guarded(800, (800, 850))))) == 2
 
 
 def test_a_few_changes_to_a_large_model_stay_a_few():

@@ -24,15 +24,17 @@ def align(old: Model, new: Model) -> Alignment:
     place = partner | {state: b.size + index for index, state in enumerate(only_old)}
     states: list[Side] = ["both" if state in shared else "new" for state in range(b.size)]
     states += ["old" for _ in only_old]
+    # Guards that read the same are the same, whichever values they were learned from.
+    guards = {str(t.guard): t.guard for t in a.transitions + b.transitions}
     edges = _sides(
-        [(place[t.source], t.event, place[t.target], t.guard) for t in a.transitions],
-        [(t.source, t.event, t.target, t.guard) for t in b.transitions],
+        [(place[t.source], t.event, place[t.target], str(t.guard)) for t in a.transitions],
+        [(t.source, t.event, t.target, str(t.guard)) for t in b.transitions],
     )
     return Alignment(
         new.name,
         tuple(states),
         _sides([place[state] for state in a.accepting], b.accepting),
-        tuple(AlignedTransition(*edge[:3], side, edge[3]) for edge, side in edges.items()),
+        tuple(AlignedTransition(*edge[:3], side, guards[edge[3]]) for edge, side in edges.items()),
     )
 
 
