@@ -80,10 +80,16 @@ def test_a_call_that_moved_into_a_loop_is_one_cause_however_long_the_loop_runs()
     assert said([old], [new]) == [("repeat", "fail", "a trace now repeats cue")]
 
 
+def test_new_steps_in_place_of_lost_ones_are_one_cause():
+    found = said([function("m:f", "m:a os.fsync")], [function("m:f", "m:a os.sync raise")])
+    assert found == [
+        ("lost", "fail", "f no longer calls os.fsync, and now calls os.sync and raises")
+    ]
+
+
 def test_a_replaced_step_does_not_hide_a_change_of_order():
     assert [message for _, _, message in said([mined("a b c d")], [mined("a x d c")])] == [
-        "b no longer happens",
-        "x now happens",
+        "b no longer happens, and x now happens",
         "it no longer holds that c is always followed by d",
     ]
 
@@ -106,8 +112,7 @@ def test_what_only_the_learner_inferred_is_a_note():
     traces = traces_of("up w x y store", "del w x y remove")
     steered, plain = (api.mine(traces, learner="ktail", steering=s) for s in ("exact", "off"))
     findings = compare(steered, plain).findings
-    assert findings
-    assert all(f.severity == "note" and "seen" in dict(f.details) for f in findings)
+    assert [(f.kind, f.severity) for f in findings] == [("inferred", "note")]
     assert failing(compare(steered, plain, strict=True).findings)
 
 
@@ -159,7 +164,7 @@ def test_a_function_without_steps_is_known_by_where_it_is_defined():
     renamed = [function("m:f", "m:hold", 4), function("m:hold", "", 13)]
     another = [function("m:f", "m:unlock", 1), function("m:unlock", "", 15)]
     assert said(old, renamed) == [("renamed", "note", "lock is now hold")]
-    assert [kind for kind, _, _ in said(old, another)] == ["lost", "new", "vanished", "appeared"]
+    assert [kind for kind, _, _ in said(old, another)] == ["lost", "vanished", "appeared"]
 
 
 def test_a_renamed_class_keeps_its_protocol():
@@ -217,5 +222,5 @@ def test_the_command_compares_a_saved_model_with_traces(analyze, tmp_path):
 def test_methods_of_one_name_are_told_apart_across_versions():
     old, new = (function("m:f", f"m:{name}.close") for name in ("File", "Pipe"))
     kept = [function("m:File.close", ""), function("m:Pipe.close", "")]
-    lost, _ = compare([old, *kept], [new, *kept]).findings
+    (lost,) = compare([old, *kept], [new, *kept]).findings
     assert lost.details == (("was", "File.close"), ("now", "Pipe.close"))

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from callshape.analyzer.checking import phrases
 from callshape.analyzer.checking.language import too_ambiguous
-from callshape.analyzer.checking.versions import CAUSES, Version, nearest
+from callshape.analyzer.checking.versions import CAUSES, Steps, Version, nearest
 from callshape.analyzer.core.automaton import Automaton
-from callshape.analyzer.core.findings import Finding, Severity
+from callshape.analyzer.core.findings import Finding, Severity, failing
 from callshape.analyzer.core.model import Example, Model
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, Site
@@ -29,11 +29,10 @@ _OUTSIDE = {CALLBACK.name}.union(
     for known in owner.values()
     if known.kind == "resource"
 )
-_INFERRED = ("seen", "in no trace; the learner inferred it")
 
 
 class Changes:
-    """The findings about one model. `origins` has the line behind each lost or new step."""
+    """The findings about one model. `origins` has each change of steps, with its line."""
 
     def __init__(self, old: Model, new: Model, ignored: Set[str] = frozenset()) -> None:
         # It has the events of both versions, so that each is spelled in a way of its own.
@@ -41,45 +40,61 @@ class Changes:
         self.model = Model(new.subject, both)
         self._old, self._new = Version(old, new, ignored), Version(new, old, ignored)
         self.whole = self._old.whole and self._new.whole
-        self.origins: dict[Finding, tuple[frozenset[str], Site]] = {}
+        self.origins: dict[Finding, tuple[str, Site]] = {}
         self._told: set[Hashable] = set()  # causes, sequences and rules
-        self.findings = [
-            *self._steps(self._old),
-            *self._steps(self._new),
-            *islice(self._sequences(), 2 * CAUSES),
-            *islice(self._rules(self._new), CAUSES),
-            *islice(self._rules(self._old), CAUSES),
-        ]
+        self._unseen: dict[Finding, Version] = {}  # those that no example trace shows
+        self.findings = self._without_inferred(
+            [
+                *self._steps(),
+                *islice(self._sequences(), 2 * CAUSES),
+                *islice(self._rules(self._new), CAUSES),
+                *islice(self._rules(self._old), CAUSES),
+            ]
+        )
         if not (self.whole or self.findings):
             raise too_ambiguous(new.title)
 
     def _opposite(self, version: Version) -> Version:
         return self._old if version is self._new else self._new
 
-    def _steps(self, version: Version) -> Iterator[Finding]:
-        is_new = version is self._new
-        for group, path, example in version.step_groups:
-            if (other := self._opposite(version).twin(example)) is None:
-                other, _ = nearest(version.other.automaton, path) or (None, 0)
-            if other is not None and version.steps.issuperset(phrases.differing(path, other)):
-                # The steps are all that tells the two apart, so they explain the other one too.
-                self._told.add(other)
-                self._tell(self._opposite(version).broken, other)
-                self._tell(version.rules_of_other if is_new else [], path)
-            message = phrases.step_change(self.model, group, is_new)
-            finding = replace(
-                self._finding(version, "new" if is_new else "lost", "fail", message, path, other),
-                departure=path.index(group[0]),
-                traces=example.origins if example else (),
-            )
-            if (
-                example
-                and example.sites
-                and (site := example.sites[example.events.index(group[0])])
-            ):
-                finding = replace(finding, site=site) if is_new else finding
-                self.origins[finding] = frozenset(group), site
-            yield finding
+    def _steps(self) -> Iterator[Finding]:
+        """Steps that came in place of lost ones are part of that finding."""
+        new = [(steps, self._counterpart(self._new, steps)) for steps in self._new.step_groups]
+        for lost in self._old.step_groups:
+            now = self._counterpart(self._old, lost)
+            instead = set(phrases.differing(now or (), lost.path))
+            successors = [e for s, _ in new if instead.issuperset(s.events) for e in s.events]
+            new = [(steps, was) for steps, was in new if not instead.issuperset(steps.events)]
+            message = phrases.step_change(self.model, lost.events, successors)
+            yield self._step_finding(self._old, lost, now, message)
+        for steps, was in new:
+            message = phrases.step_change(self.model, [], steps.events)
+            yield self._step_finding(self._new, steps, was, message)
+
+    def _counterpart(self, version: Version, steps: Steps) -> Events | None:
+        opposite = self._opposite(version)
+        if (other := opposite.twin(steps.example)) is None:
+            other, _ = nearest(version.other.automaton, steps.path) or (None, 0)
+        if other is not None and version.steps.issuperset(phrases.differing(steps.path, other)):
+            # The steps are all that tells the two apart, so they explain the other one too.
+            self._told.add(other)
+            self._tell(opposite.broken, other)
+            self._tell(version.rules_of_other if version is self._new else [], steps.path)
+        return other
+
+    def _step_finding(
+        self, version: Version, steps: Steps, other: Events | None, message: str
+    ) -> Finding:
+        kind = "new" if version is self._new else "lost"
+        finding = replace(
+            self._finding(version, kind, "fail", message, steps.path, other),
+            site=(steps.site if kind == "new" else None) or self.model.subject.site,
+            departure=steps.path.index(steps.events[0]),
+            traces=steps.example.origins if steps.example else (),
+        )
+        if steps.site:
+            self.origins[finding] = message.removeprefix(self.model.title), steps.site
+        return finding
 
     def _sequences(self) -> Iterator[Finding]:
         """Those that were recorded go first, as the first sequence of a cause speaks for it."""
@@ -106,7 +121,9 @@ class Changes:
         message = f"{phrases.actor(self.model)} {when} {contrast.phrase}"
         severity = self._severity(contrast.inverted)
         finding = self._finding(version, contrast.kind, severity, message, path, other, gone)
-        return _supported(replace(finding, details=(*finding.details, *rules)), source, example)
+        return self._supported(
+            replace(finding, details=(*finding.details, *rules)), source, example
+        )
 
     def _rule_row(self, version: Version, path: Events) -> Iterator[tuple[str, str]]:
         """Of the rules that a path breaks, the one nearest to where it departs."""
@@ -132,7 +149,7 @@ class Changes:
             message = self.model.about(f"it {when} holds that {rule.sentence(self.model.label)}")
             breaking = (e for e in version.model.examples if rule.broken_at(e.events) is not None)
             finding = self._finding(version, "rule", severity, message, path, None)
-            yield _supported(finding, version, next(breaking, None))
+            yield self._supported(finding, version, next(breaking, None))
 
     def _untold_rules(self, version: Version) -> Iterator[tuple[Rule, Events]]:
         for rule in version.broken:
@@ -170,14 +187,27 @@ class Changes:
         finding = Finding(kind, severity, model.title, message, model.name, model.subject.site)
         return replace(finding, details=details, path=path, departure=at)
 
+    def _supported(self, finding: Finding, version: Version, example: Example | None) -> Finding:
+        if example:
+            self._tell(version.broken, example.events)
+            return replace(finding, traces=example.origins)
+        if version.model.examples:
+            self._unseen[finding] = version
+        return finding
 
-def _supported(finding: Finding, version: Version, example: Example | None) -> Finding:
-    """A difference that no trace shows lies in the learning, not in the program."""
-    if example:
-        return replace(finding, traces=example.origins)
-    if version.has_all_traces:
-        return replace(finding, severity="note", details=(*finding.details, _INFERRED))
-    return finding
+    def _without_inferred(self, findings: list[Finding]) -> list[Finding]:
+        """Make one note of what may lie in the learning and not in the program.
+
+        A model that kept only some of its traces gets the benefit of the doubt, unless other
+        findings fail already.
+        """
+        fails = failing(finding for finding in findings if finding not in self._unseen)
+        inferred = [f for f, version in self._unseen.items() if fails or version.has_all_traces]
+        if not inferred:
+            return findings
+        message = self.model.about("the learned models differ in ways that no example trace shows")
+        note = replace(inferred[0], kind="inferred", severity="note", message=message)
+        return [*(finding for finding in findings if finding not in inferred), note]
 
 
 def _pair(

@@ -46,13 +46,13 @@ def does(model: Model, events: Iterable[str]) -> str:
     return " and ".join([f"calls {calls}"] * bool(calls) + endings)
 
 
-def step_change(model: Model, steps: Sequence[str], is_new: bool) -> str:
-    """The sentence for steps that only one version takes."""
-    when, view = "now" if is_new else "no longer", model.subject.view
-    if view == "calls":
-        return f"{model.title} {when} {does(model, steps)}"
-    whom = f" to {actor(model)}" if view == "objects" else ""
-    return f"{_names(model, steps)} {when} happen{'s' * (len(steps) == 1)}{whom}"
+def step_change(model: Model, lost: Sequence[str], new: Sequence[str]) -> str:
+    parts = [(when, steps) for when, steps in (("no longer", lost), ("now", new)) if steps]
+    if model.subject.view == "calls":
+        return f"{model.title} " + ", and ".join(f"{when} {does(model, s)}" for when, s in parts)
+    whom = f" to {actor(model)}" if model.subject.view == "objects" else ""
+    clauses = (f"{_names(model, s)} {when} happen{'s' * (len(s) == 1)}" for when, s in parts)
+    return ", and ".join(clauses) + whom
 
 
 def _names(model: Model, events: Iterable[str]) -> str:
@@ -83,8 +83,8 @@ def contrast(model: Model, events: Events, other: Events) -> Contrast:
         return Contrast("path", f"{does(model, more)} {where}", cause)
     if fewer and fewer.keys() <= set(events):
         event = next(iter(fewer))
-        times = "once" if (count := events.count(event)) == 1 else f"{count:,} times"
-        return Contrast("repeat", f"{does(model, [event])} only {times}", cause)
+        times = {1: "only once", 2: "only twice"}.get(events.count(event), "less often")
+        return Contrast("repeat", f"{does(model, [event])} {times}", cause)
     if fewer:
         return Contrast("skip", f"skips {_names(model, fewer)} {where}", cause)
     inverted = _inverted(events[at : at + COMPARED], other[at : at + COMPARED])

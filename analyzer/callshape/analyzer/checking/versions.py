@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Set
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from callshape.analyzer.checking.language import Routes, difference
 from callshape.analyzer.checking.reordering import fitting_order
@@ -10,13 +11,27 @@ from callshape.analyzer.checking.repair import Edit, smallest_edit
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.model import Example, Model
 from callshape.analyzer.core.rules import Rule
-from callshape.analyzer.core.traces import Events
+from callshape.analyzer.core.traces import Events, Site
 from callshape.analyzer.mining.steering import broken_rules
 
 CAUSES = 10  # of each sort, for each version
 TRIED = 200  # sequences that are looked at for further causes
 TRIED_EVENTS = 200_000
 READABLE = 24  # the longest recorded trace that is shown in place of a shortest sequence
+
+
+class Steps(NamedTuple):
+    """Steps that only one version takes, and that occur together."""
+
+    events: list[str]
+    path: Events
+    example: Example | None
+
+    @property
+    def site(self) -> Site | None:
+        if not (self.example and self.example.sites and self.events[0] in self.example.events):
+            return None
+        return self.example.sites[self.example.events.index(self.events[0])]
 
 
 class Version:
@@ -30,13 +45,12 @@ class Version:
         self.concurrent = {*model.concurrent, *other.concurrent}
 
     @cached_property
-    def step_groups(self) -> list[tuple[list[str], Events, Example | None]]:
-        """The steps of this version alone, as they occur together, each group with a sequence."""
+    def step_groups(self) -> list[Steps]:
         if not self.steps:
             return []
         examples = {event: e for e in reversed(self._examples) for event in e.events}
         routes, left = Routes(self.model.automaton), set(self.steps)
-        groups: list[tuple[list[str], Events, Example | None]] = []
+        groups: list[Steps] = []
         for t in routes.nearest_first():
             if t.event in left:
                 example = examples.get(t.event)
@@ -46,7 +60,7 @@ class Version:
                 if len(groups) == CAUSES - 1:
                     group += sorted(left.difference(group))
                 left.difference_update(group)
-                groups.append((group, path, example))
+                groups.append(Steps(group, path, example))
         return groups
 
     def departures(self) -> Iterator[tuple[Events, Example | None]]:
