@@ -23,7 +23,7 @@ EVENTS_PER_NODE = 10  # at most
 
 class Sample:
     def __init__(self, counts: Mapping[Events, int]) -> None:
-        tree = PrefixTree({trace: 1 for trace in counts})
+        tree = PrefixTree(dict.fromkeys(counts, 1))
         self.parent = tree.parent
         self.out: list[dict[str, int]] = [{} for _ in range(len(tree))]
         self.counts: list[Counts] = [{} for _ in range(len(tree))]
