@@ -4,18 +4,22 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import groupby
 
-from callshape.analyzer.checking.repair import Edit, smallest_edit
+from callshape.analyzer.checking.repair import BUDGET, Edit, smallest_edit
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import Events, Trace
 
 LISTED = 5  # expected events, and edits
+LEAST_EFFORT = 100
 
 
-def explain(model: Model, trace: Trace, departure: int) -> Finding:
-    """The finding for a trace. Others that need the same first edit get the same id."""
+def explain(model: Model, trace: Trace, departure: int, rank: int) -> Finding:
+    """The finding for a trace. Others that need the same first edit get the same id.
+
+    The further down in `rank` a departure is among those of its model, the less effort it gets.
+    """
     events = trace.events
-    edits = smallest_edit(model.automaton, events, departure)
+    edits = smallest_edit(model.automaton, events, departure, max(LEAST_EFFORT, BUDGET // rank))
     fixes = list(_fixes(model, events, edits or []))
     details = [
         ("trace", model.spell(events, departure)),
@@ -108,10 +112,10 @@ def _fixes(model: Model, events: Events, edits: list[Edit]) -> Iterator[tuple[Ha
 
 def _broken_rule(model: Model, events: Events, involved: set[str]) -> str | None:
     """Of the broken rules, the one that has most to do with this departure."""
-    present = set(events)
     broken = [
         (-len(involved.intersection(rule.pre + rule.post)), -rule.support, rule)
-        for rule in model.rules
-        if present.issuperset(rule.pre) and rule.broken_at(events) is not None
+        for event in set(events)
+        for rule in model.rules_by_premise.get(event, ())
+        if rule.broken_at(events) is not None
     ]
     return min(broken)[2].sentence(model.label) if broken else None

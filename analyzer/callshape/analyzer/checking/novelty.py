@@ -82,10 +82,11 @@ class _Judge:
     def findings(self) -> Iterable[tuple[Finding, list[_Group]]]:
         """Groups that the same edit would mend have one cause."""
         causes: dict[Hashable, list[tuple[Finding, _Group]]] = defaultdict(list)
-        for group in self.groups.values():
+        ranked = sorted(self.groups.values(), key=lambda g: (not g.flagged, -g.count))
+        for rank, group in enumerate(ranked, 1):
             finding = group.fault
             if not isinstance(finding, Finding):
-                finding = explain(self.model, group.example, finding)
+                finding = explain(self.model, group.example, finding, rank)
             if not group.flagged:
                 finding = replace(finding, kind="unseen", severity="note")
             causes[finding.id].append((finding, group))

@@ -49,6 +49,14 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True):
     def title(self) -> str:
         return short(self.name) if self.subject.view else self.name
 
+    @cached_property
+    def rules_by_premise(self) -> dict[str, list[Rule]]:
+        """By the first event of the premise: a trace without it cannot break them."""
+        rules: dict[str, list[Rule]] = {}
+        for rule in self.rules:
+            rules.setdefault(rule.pre[0], []).append(rule)
+        return rules
+
     def about(self, sentence: str) -> str:
         """The sentence, led by the function or class that it is about."""
         return f"in {self.title}, {sentence}" if self.subject.component else sentence
