@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from callshape.analyzer import api
-from callshape.analyzer.checking.guards import compare, describe
+from callshape.analyzer.checking.guards import compare, describe, explain
 from callshape.analyzer.core.traces import Trace
 
 
@@ -55,6 +55,15 @@ def test_a_missing_value_is_flagged_but_an_event_without_values_is_not(model):
     assert "withdraw with no amount" in messages(model, visit(None, "pay"))[0]
     events = visit(1, "pay").events
     assert messages(model, Trace("a", events), Trace("b", events, values=({},) * 4)) == []
+
+
+def test_guards_also_hold_in_a_trace_whose_order_is_new(model):
+    def hurried(amount):
+        usual = visit(amount, "pay")
+        return Trace("no login", usual.events[2:], values=usual.values[2:])
+
+    assert explain(model, hurried(100)) is None
+    assert explain(model, hurried(900)).id == explain(model, visit(900, "pay")).id
 
 
 def test_ending_too_soon_for_the_values_is_explained():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton, States, Transition
@@ -17,16 +18,45 @@ Next = str | None  # an event, or the end of the trace
 Branches = dict[Next, Guard | None]  # when each may follow one event
 
 
+class _Fault(NamedTuple):
+    blamed: int  # the event whose values are at fault
+    departure: int  # the event that they do not allow, or the length of the trace
+    guards: list[Guard]  # any of which would have allowed it
+
+
 def explain(model: Model, trace: Trace) -> Finding | None:
-    """The finding for a trace whose events fit the model while its values do not."""
+    """The finding for a trace that takes a step which its values do not allow."""
     automaton, events, values = model.automaton, trace.events, trace.values
-    if values is None or not automaton.guarded or not automaton.accepts(events):
+    if values is None or not automaton.guarded or model.habits:
         return None
+    search = _fault_on_path if automaton.accepts(events) else _fault_anywhere
+    fault = search(automaton, events, values)
+    return _finding(model, trace, values, fault) if fault else None
+
+
+def _fault_on_path(automaton: Automaton, events: Events, values: Sequence[Values]) -> _Fault | None:
     reached = _replay(automaton, events, values)
     if not reached[-1].isdisjoint(automaton.accepting):
         return None
-    departure = len(events) if reached[-1] else len(reached) - 2
-    blamed, guards = _blame(automaton, events, reached, departure)
+    return _blame(automaton, events, reached, len(events) if reached[-1] else len(reached) - 2)
+
+
+def _fault_anywhere(
+    automaton: Automaton, events: Events, values: Sequence[Values]
+) -> _Fault | None:
+    """A trace in an unseen order may be tolerated, but its steps must still suit their values."""
+    leading: dict[Events, list[Transition]] = defaultdict(list)
+    for t in automaton.transitions:
+        for following in automaton.out[t.target]:
+            leading[t.event, following].append(t)
+    for index, pair in enumerate(pairwise(events)):
+        if pair in leading and values[index] and not _admitting(leading[pair], values[index]):
+            return _Fault(index, index + 1, [t.guard for t in leading[pair] if t.guard])
+    return None
+
+
+def _finding(model: Model, trace: Trace, values: Sequence[Values], fault: _Fault) -> Finding:
+    events, (blamed, departure, guards) = trace.events, fault
     cases = [case for guard in guards for case in guard.cases]
     failed = _either(tuple(c for c in case if not c.admits(values[blamed])) for case in cases)
     what = _what_happened(model, events, blamed, departure)
@@ -81,10 +111,8 @@ def _benefit_of_doubt(
     return elsewhere if here * there < EXPECTED_USES * in_all else []
 
 
-def _blame(
-    automaton: Automaton, events: Events, reached: list[States], departure: int
-) -> tuple[int, list[Guard]]:
-    """The last event at which other values would have led past the departure, and their guards."""
+def _blame(automaton: Automaton, events: Events, reached: list[States], departure: int) -> _Fault:
+    """The last event at which other values would have led past the departure."""
     by_event: dict[str, list[Transition]] = defaultdict(list)
     for transition in automaton.transitions:
         by_event[transition.event].append(transition)
@@ -93,7 +121,7 @@ def _blame(
     while True:
         leading = [t for t in by_event[events[index]] if t.target in goal]
         if guards := [t.guard for t in leading if t.guard and t.source in reached[index]]:
-            return index, guards
+            return _Fault(index, departure, guards)
         goal, index = {t.source for t in leading}, index - 1
 
 

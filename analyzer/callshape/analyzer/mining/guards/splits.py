@@ -13,6 +13,7 @@ from callshape.analyzer.mining.guards.examples import Examples, Leaf, Rows
 
 LABELS_TRIED = 8  # a set of values is sought for each of the most common labels
 PAIRS_TRIED = 24  # further pairs of values are first ranked on a sample of the rows
+NAMES_PAIRED = 100
 SAMPLE = 100
 OPPOSITES: tuple[tuple[Relation, Relation], ...] = (">", "<="), ("<", ">="), ("==", "!=")
 
@@ -26,7 +27,7 @@ def candidates(examples: Examples, rows: Rows) -> list[Split]:
     """The best split of each kind, for each value and each pair of values."""
     columns = examples.columns
     names = [name for name in columns if len({columns[name][row] for row in rows}) > 1]
-    pairs = [] if examples.wary else list(combinations(names, 2))
+    pairs = [] if examples.wary else list(combinations(names[:NAMES_PAIRED], 2))
     which = math.log(len(names) + len(pairs) or 1) + examples.margin(rows)
     splits = [s for name in names for by in (_limits, _sets) for s in by(examples, rows, name)]
     for pair in _promising(examples, rows, pairs):
