@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from callshape.analyzer.proofs.coqtop import coqtop_for
+
 needs_coq = pytest.mark.skipif(not shutil.which("coqtop"), reason="needs Coq")
 
 ARITHMETIC = """\
@@ -247,7 +249,7 @@ def test_without_coq_it_says_how_to_get_it(analyze, monkeypatch):
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        (["A.v", "-o", "A.v"], "A.v is also an input"),
+        (["A.v", "-o", "A.v"], "A.v is an input"),
         (["A.v", "-o", "A.v/B.v"], "cannot write"),
         (["A.v", "--only", "nope"], "no such lemma"),
         (["A.v", "--seconds", "0"], "--seconds"),
@@ -261,3 +263,11 @@ def test_bad_input_is_refused_before_any_search(analyze, args, cause):
     Path("Empty.v").write_text("Definition a := 1.")
     assert cause in analyze("prove", *args).refusal
     assert Path("A.v").read_text() == ARITHMETIC
+
+
+@needs_coq
+def test_a_coq_that_hangs_is_started_again_where_it_was(tmp_path):
+    with coqtop_for(tmp_path / "A.v") as coq:
+        coq.reach(["Definition yes := I.", "Goal True."])
+        assert not coq.run("repeat pose proof I.", seconds=0.2).accepted
+        assert coq.reach([*coq.accepted, "exact yes.", "Qed."]).accepted

@@ -1,15 +1,15 @@
 """`analyze prove`."""
 
 from contextlib import nullcontext
-from fnmatch import fnmatchcase
 from math import isnan
 from pathlib import Path
 
 import click
 
 from callshape.analyzer.cli.mining import mining_options
-from callshape.analyzer.cli.output import print_data
+from callshape.analyzer.cli.output import print_data, refuse_to_overwrite
 from callshape.analyzer.core import files
+from callshape.analyzer.core.names import matches
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.proofs.prover import load, prove
 from callshape.analyzer.reports import proofs as reports
@@ -61,11 +61,11 @@ def command(
     """
     if isnan(seconds):
         raise click.UsageError("--seconds needs a number")
-    files.require_apart(output, [source])
+    refuse_to_overwrite(output)
     script = load(source)
 
     def wanted(name: str) -> bool:
-        return not only or any(fnmatchcase(name, pattern) for pattern in only)
+        return not only or any(matches(name, pattern) for pattern in only)
 
     # The copy is opened first, so that no long search ends on a place that cannot be written.
     with files.replacing(output) if output else nullcontext() as copy:

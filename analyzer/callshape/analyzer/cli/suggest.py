@@ -1,13 +1,10 @@
 """`analyze suggest`."""
 
-from fnmatch import fnmatchcase
-
 import click
 
 from callshape.analyzer import api
 from callshape.analyzer.cli.output import print_data
-from callshape.analyzer.core.errors import CallshapeError
-from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.model import named
 from callshape.analyzer.proofs.suggestions import suggest
 from callshape.analyzer.reports import proofs as reports
 
@@ -37,15 +34,9 @@ def command(model: str, events: tuple[str, ...], only: str | None, top: int, for
       analyze suggest List.v intros 'induction l'
     """
     models = api.models_from(api.read(model))
-    chosen = [each for each in models if not only or _is_named(each, only)]
-    if not chosen:
-        raise CallshapeError(f"no model's name matches {only!r}")
+    chosen = named(models, only) if only else models
     advice = suggest(chosen, [event.encode(errors="replace").decode() for event in events])
     if form == "json":
         print_data(reports.advice_as_json(advice))
     else:
         print_data(reports.advice_as_text(advice, top, titles=len(models) > 1))
-
-
-def _is_named(model: Model, pattern: str) -> bool:
-    return any(name == pattern or fnmatchcase(name, pattern) for name in (model.name, model.title))

@@ -8,8 +8,9 @@ the one at hand. Its template then takes the names of this goal.
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, product
 from math import exp, log, sqrt
+from operator import itemgetter
 from typing import NamedTuple
 
 from callshape.analyzer import mining
@@ -23,6 +24,7 @@ from callshape.analyzer.proofs.templates import Frame, Template, template
 
 _LIKENESS = 14.0  # a use on the very same goal counts e^14 times one on an unrelated goal
 _LEMMAS = 12  # tried in place of a lemma that a step names
+_TEMPLATES = 300  # kept for each goal
 _FRAMES = 6  # steps that are tried with other lemmas, and with other constants
 
 
@@ -36,13 +38,19 @@ class Lesson(NamedTuple):
     """What one proof teaches."""
 
     trace: Trace
-    uses: Sequence[tuple[Template, Goal, float]]  # a step's goals share a weight of 1
+    uses: Sequence[tuple[Template, Goal, float]]  # those from one step weigh 1 together
 
 
 def lesson(name: str, uses: Sequence[Use]) -> Lesson:
     events, values = tuple(u.step.event for u in uses), tuple(u.step.values for u in uses)
-    found = [(template(step, goal), goal, 1 / len(goals)) for step, goals in uses for goal in goals]
-    return Lesson(Trace(name, events, values=values), [(t, g, w) for t, g, w in found if t])
+    return Lesson(Trace(name, events, values=values), [t for use in uses for t in _taught(use)])
+
+
+def _taught(use: Use) -> Iterator[tuple[Template, Goal, float]]:
+    readings = use.step, *use.step.singles()
+    for step, goal in product(readings, use.goals):
+        if used := template(step, goal):
+            yield used, goal, 1 / len(readings) / len(use.goals)
 
 
 class Index:
@@ -109,17 +117,9 @@ class Guide:
     def candidates(self, goal: Goal, states: States, library: Library) -> Iterator[Candidate]:
         """The steps to try, best first."""
         adapted = self._adapted(self._weigh(goal, states), goal, library)
-        queue = [(-weight, n, used, "") for n, (used, weight) in enumerate(adapted.items())]
-        heapq.heapify(queue)
-        total, order, seen = sum(adapted.values()), count(len(queue)), set()
-        while queue:
-            weight, _, used, tactic = heapq.heappop(queue)
-            if not tactic:  # filling only lowers a weight, so it can wait until now
-                for share, filled in used.fillings(goal):
-                    heapq.heappush(queue, (weight * share, next(order), used, filled))
-            elif tactic not in seen:
-                seen.add(tactic)
-                yield Candidate(-log(-weight / total), tactic, used.event)
+        total = sum(adapted.values())
+        best = sorted(adapted.items(), key=itemgetter(1), reverse=True)[:_TEMPLATES]
+        return _filled([(weight / total, used) for used, weight in best], goal)
 
     def _weigh(self, goal: Goal, states: States) -> list[float]:
         weights = [0.0] * len(self._templates)
@@ -145,4 +145,18 @@ def _heaviest(frames: Mapping[int, Frame], weights: Sequence[float]) -> list[tup
     totals: dict[Frame, float] = defaultdict(float)
     for number, frame in frames.items():
         totals[frame] += weights[number]
-    return heapq.nlargest(_FRAMES, totals.items(), key=lambda item: item[1])
+    return heapq.nlargest(_FRAMES, totals.items(), key=itemgetter(1))
+
+
+def _filled(templates: Sequence[tuple[float, Template]], goal: Goal) -> Iterator[Candidate]:
+    """Filling only lowers a chance, so a template can wait until it comes first in line."""
+    queue = [(-chance, n, used, "") for n, (chance, used) in enumerate(templates)]
+    order, seen = count(len(queue)), set()
+    while queue:
+        rank, _, used, tactic = heapq.heappop(queue)
+        if not tactic:
+            for share, filled in used.fillings(goal):
+                heapq.heappush(queue, (rank * share, next(order), used, filled))
+        elif tactic not in seen:
+            seen.add(tactic)
+            yield Candidate(-log(-rank), tactic, used.event)

@@ -19,7 +19,8 @@ from callshape.analyzer.proofs.trees import Tree
 
 _BATCH = 8  # steps that go to Coq together
 _DEEPEST = 30
-_MOST_GOALS = 16
+_MOST_GOALS = 16  # from one step
+_MOST_NODES = 10_000  # bounds the memory of a long search
 _DISCOUNT = 0.7  # a step that has worked is likelier to be right than it seemed before
 _REWARD = 1.0  # and likelier still once its first goal is proved
 _FIRST_COST = 1.5  # stands for the cost of a goal's best step until its steps are ranked
@@ -30,10 +31,10 @@ class _Node:
     goal: Goal
     route: Route
     cost: float
-    candidates: Iterator[Candidate]
     states: States  # of the model, before this goal's first step; once proved, after its last
     waiting: list["_Attempt"] = field(default_factory=list)
     results: set[tuple[tuple[str, ...], ...]] = field(default_factory=set)
+    candidates: Iterator[Candidate] | None = None  # ranked only when the goal's turn comes
     proof: Tree | None = None
     queued: bool = False
 
@@ -68,8 +69,7 @@ class Search:
 
     def _node(self, goal: Goal, route: Route, cost: float, states: States) -> _Node:
         if goal not in self._nodes:
-            candidates = self._guide.candidates(goal, states, self._library)
-            self._nodes[goal] = _Node(goal, route, cost, candidates, states)
+            self._nodes[goal] = _Node(goal, route, cost, states)
         self._enqueue(self._nodes[goal], cost + _FIRST_COST)
         return self._nodes[goal]
 
@@ -79,6 +79,8 @@ class Search:
             heapq.heappush(self._queue, (cost, next(self._order), node))
 
     def _expand(self, node: _Node) -> None:
+        if node.candidates is None:
+            node.candidates = self._guide.candidates(node.goal, node.states, self._library)
         usable = (c for c in node.candidates if c.tactic not in self._prober.hopeless)
         if not (batch := list(islice(usable, _BATCH))):
             return
@@ -86,7 +88,8 @@ class Search:
         outcomes = self._prober.outcomes(node.route, [step.tactic for step in batch])
         worked = [(step, outcomes[step.tactic]) for step in batch if step.tactic in outcomes]
         for step, goals in sorted(worked, key=lambda pair: bool(pair[1])):
-            if not node.proof and _is_worth_pursuing(node, goals):
+            has_room = not goals or len(self._nodes) < _MOST_NODES
+            if has_room and not node.proof and _is_worth_pursuing(node, goals):
                 states = self._guide.forecast.after(node.states, step.event)
                 cost = node.cost + _DISCOUNT * step.cost
                 self._pursue(_Attempt(node, step.tactic, goals, cost, states))

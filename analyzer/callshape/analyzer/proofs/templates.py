@@ -67,7 +67,8 @@ def template(step: Step, goal: Goal) -> Template | None:
     """The template of a step that was taken on a goal, unless no proof may use it."""
     if _FORBIDDEN.search(step.text):
         return None
-    first, *rest = filter(None, _TOKEN.split(_ONLY_NAMES.sub("", "".join(_unnamed(step.text)))))
+    text = step.text.removeprefix("try ")  # a step that does nothing is of no use to a search
+    first, *rest = filter(None, _TOKEN.split(_ONLY_NAMES.sub("", "".join(_unnamed(text)))))
     numbers = {name: n for n, name in enumerate(dict.fromkeys(t for t in rest if t in goal.kinds))}
     parts = first, *(numbers.get(token, token) for token in rest)
     return Template(step.event, parts, tuple(goal.kinds[name] for name in numbers))

@@ -47,6 +47,15 @@ class Step(NamedTuple):
     def values(self) -> Values:
         return {f"p{n}": p for n, p in enumerate(self.parameters + [";"] * self.chained, 1)}
 
+    def singles(self) -> list["Step"]:
+        """`rewrite a, b in H` as `rewrite a in H` and `rewrite b in H`; none without a list."""
+        clauses = (token.start() for token in _outer(self.text) if token[0] in _CLAUSES)
+        end = next(clauses, len(self.text))
+        items = _split(self.text[:end].removeprefix(self.method), ",")
+        if len(items) < 2 or self.method in _TACTICALS:
+            return []
+        return [Step(f"{self.method} {item} {self.text[end:]}".strip()) for item in items]
+
 
 def read(path: Path) -> Iterator[Trace]:
     """One trace for each finished tactic proof, with the id `path:lemma`."""
