@@ -1,33 +1,30 @@
 """The default learner: Bayesian state merging, steered by the rules that are significant.
 
-    sample -> merge -> refine -> run all traces -> separate what rules and negatives tell apart
-
-The first three steps cost the most, and see a bounded sample. See docs/default-learner.md.
+Statistics give an outline with the right local structure. Rules, switches and negative traces
+then split the states that they tell apart. A split only takes paths away, so what one has
+achieved, the next cannot undo. docs/default-learner.md has the whole method.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from callshape.analyzer.core.automaton import START, Automaton
+from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.rules import Rule
-from callshape.analyzer.core.traces import Events, TraceSet
-from callshape.analyzer.mining.bayes import BayesScore
-from callshape.analyzer.mining.merging import Graph, merge_states
+from callshape.analyzer.core.traces import TraceSet
 from callshape.analyzer.mining.monitor import MONITORS, Monitor
 from callshape.analyzer.mining.options import MineOptions
-from callshape.analyzer.mining.prior import Prior
-from callshape.analyzer.mining.refinement import Fit
-from callshape.analyzer.mining.sample import Sample, draw
+from callshape.analyzer.mining.outline import outline, taken_once
 from callshape.analyzer.mining.separation import affordable, separate
 from callshape.analyzer.mining.significance import significant
 from callshape.analyzer.mining.steering import broken_rules
-from callshape.analyzer.mining.unfolding import Unfolding
+from callshape.analyzer.mining.switches import SwitchMonitor, find_switches
 
-SAMPLE, LARGE_SAMPLE = 20_000, 100_000  # nodes of the prefix tree
-UNSETTLED = 20  # transitions that the sample takes only once, beyond which it is too small
+T = TypeVar("T")
+
+FEW_EVENTS = 2_000  # in distinct traces: too few for a true rule to be sure of significance
 
 
 def learn(
@@ -39,67 +36,56 @@ def learn(
     """Traces may be spelled in finer symbols; `event_of` gives the events that rules speak of."""
     if both := traces.negatives.keys() & traces.counts.keys():
         raise CallshapeError(f"{traces.origins[min(both)][0]} is also given as a negative trace")
-    drawn, outline = _outline(traces.counts)
-    unfolding = Unfolding[int | str](START, _Guess(outline).step)
-    unfolding.run(traces.counts)
-    automaton = unfolding.automaton()
-    steering = broken = [] if options.steering == "off" else _broken(automaton, rules, event_of)
-    if broken and options.rules is None:
-        steering = significant(broken, automaton, drawn, event_of or {})
-        while steering and not affordable(automaton, drawn, Monitor(steering, event_of)):
-            steering = steering[: len(steering) // 2]
-    negatives = list(filter(automaton.accepts, traces.negatives))
-    if steering or negatives:
-        monitor = MONITORS.get(options.steering, Monitor)(steering, event_of)
-        automaton = separate(automaton, traces.counts, monitor, negatives)
-        broken = _broken(automaton, broken, event_of)
-    dropped = set(broken).difference(steering)
-    return automaton, [rule for rule in rules if rule not in dropped]
+    draft, dropped = _Draft(traces, event_of or {}), set[Rule]()
+    if options.steering != "off":
+        monitor = MONITORS[options.steering]
+        if options.rules is None:
+            dropped.update(draft.steer_by_evidence(rules, monitor))
+        elif broken := draft.broken(rules):
+            draft.automaton = draft.steered(monitor(broken, event_of))
+    automaton = draft.automaton
+    if accepted := list(filter(automaton.accepts, traces.negatives)):
+        automaton = separate(automaton, traces.counts, Monitor(()), accepted)
+    return automaton, [rule for rule in rules if rule not in dropped] if dropped else rules
 
 
-def _broken(
-    automaton: Automaton, rules: Sequence[Rule], event_of: Mapping[str, str] | None
-) -> list[Rule]:
-    if event_of:
-        renamed = (replace(t, event=event_of.get(t.event, t.event)) for t in automaton.transitions)
-        automaton = Automaton(tuple(renamed), automaton.accepting)
-    return broken_rules(automaton, rules) if rules else []
+class _Draft:
+    def __init__(self, traces: TraceSet, event_of: Mapping[str, str]) -> None:
+        self._counts, self._event_of = traces.counts, event_of
+        self.automaton, self._drawn = outline(traces.counts)
 
+    def broken(self, rules: Sequence[Rule]) -> list[Rule]:
+        automaton, event_of = self.automaton, self._event_of
+        if event_of:
+            named = (
+                replace(t, event=event_of.get(t.event, t.event)) for t in automaton.transitions
+            )
+            automaton = Automaton(tuple(named), automaton.accepting)
+        return broken_rules(automaton, rules) if rules else []
 
-def _outline(counts: Mapping[Events, int]) -> tuple[dict[Events, int], Automaton]:
-    """A sample that is large enough, and the automaton that explains it best."""
-    automaton = _infer(drawn := draw(counts, SAMPLE))
-    if drawn != counts and sum(t.count == 1 for t in automaton.transitions) > UNSETTLED:
-        automaton = _infer(drawn := draw(counts, LARGE_SAMPLE))
-    return drawn, automaton
+    def steered(self, monitor: Monitor) -> Automaton:
+        return separate(self.automaton, self._counts, monitor, ())
 
+    def steer_by_evidence(self, rules: Sequence[Rule], monitor: type[Monitor]) -> list[Rule]:
+        """Steer by the rules that deserve it, and return those that are left broken."""
+        if broken := self.broken(rules):
+            chosen = significant(broken, self.automaton, self._drawn, self._event_of)
+            self._steer_by_first(chosen, lambda some: monitor(some, self._event_of))
+        self._steer_by_first(
+            find_switches(self.automaton, self._drawn, self._counts), SwitchMonitor
+        )
+        if (broken := self.broken(broken)) and sum(map(len, self._counts)) <= FEW_EVENTS:
+            self._steer_if_free(monitor(broken, self._event_of))
+            broken = self.broken(broken)
+        return broken
 
-def _infer(counts: Mapping[Events, int]) -> Automaton:
-    sample = Sample(counts)
-    prior, graph = Prior(sample.counts), Graph(sample.out, sample.counts)
-    merge_states(graph, BayesScore(graph, prior))
-    fit = Fit(sample, prior, lambda state, event: graph.find(graph.out[state][event]))
-    fit.refine()
-    return fit.automaton()
+    def _steer_by_first(self, ranked: list[T], monitor: Callable[[list[T]], Monitor]) -> None:
+        while ranked and not affordable(self.automaton, self._drawn, monitor(ranked)):
+            ranked = ranked[: len(ranked) // 2]
+        if ranked:
+            self.automaton = self.steered(monitor(ranked))
 
-
-class _Guess:
-    """An automaton that goes on where it has no transition.
-
-    An event that always leads to one state does so again. Any other leads to a spare state, named
-    after the event, until two events in a row show the way back. That keeps guesses from adding
-    transitions to states that are well known.
-    """
-
-    def __init__(self, automaton: Automaton) -> None:
-        self._known: dict[str, dict[int, int]] = defaultdict(dict)
-        self._targets: dict[str, set[int]] = defaultdict(set)
-        for t in automaton.transitions:
-            self._known[t.event][t.source] = t.target
-            self._targets[t.event].add(t.target)
-
-    def step(self, state: int | str, event: str) -> int | str:
-        known = self._known[event]
-        sources = {state} if isinstance(state, int) else self._targets[state]
-        targets = {known[source] for source in known.keys() & sources} or self._targets[event]
-        return min(targets) if len(targets) == 1 else event
+    def _steer_if_free(self, monitor: Monitor) -> None:
+        """Unproven rules do no harm if the traces have shown all that the new states can do."""
+        if taken_once(steered := self.steered(monitor)) <= taken_once(self.automaton):
+            self.automaton = steered

@@ -72,7 +72,7 @@ class Sample:
         for counts in self.counts:
             for event, times in counts.items():
                 if times > 1:
-                    counts[event] = round(full * log1p(times / full))
+                    counts[event] = max(1, round(full * log1p(times / full)))
 
 
 def _looping(traces: Iterable[Events]) -> set[str]:

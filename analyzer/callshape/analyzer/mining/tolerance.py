@@ -8,6 +8,7 @@ from random import Random
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.tolerance import Odds, Tolerance
 from callshape.analyzer.core.traces import Events, TraceSet
+from callshape.analyzer.mining.outline import taken_once
 
 FEWEST_TRACES = 100
 WITNESSES = 50  # distinct traces that must have an event, for a rule on its count
@@ -28,7 +29,7 @@ def calibrate(traces: TraceSet, automaton: Automaton) -> Tolerance | None:
 def _threshold(traces: TraceSet, automaton: Automaton) -> float:
     """How surprising the training traces would have been, each without itself."""
     alarms = max(FEWEST_ALARMS, round(FALSE_ALARMS * traces.total))
-    if 1 not in [*(t.count for t in automaton.transitions), *automaton.accepting.values()]:
+    if not taken_once(automaton):
         return 0.0
     odds = Odds(automaton, held_out=True)
     lone = (trace for trace, times in traces.counts.items() if times == 1)

@@ -1,0 +1,67 @@
+"""The automaton that the statistics of the traces suggest, before any rule has steered it.
+
+    sample -> merge -> refine -> run all traces
+
+Only the last step sees every trace, and it costs little for each.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from callshape.analyzer.core.automaton import START, Automaton
+from callshape.analyzer.core.traces import Events
+from callshape.analyzer.mining.bayes import BayesScore
+from callshape.analyzer.mining.merging import Graph, merge_states
+from callshape.analyzer.mining.prior import Prior
+from callshape.analyzer.mining.refinement import Fit
+from callshape.analyzer.mining.sample import Sample, draw
+from callshape.analyzer.mining.unfolding import Unfolding
+
+SAMPLE, LARGE_SAMPLE = 20_000, 100_000  # nodes of the prefix tree
+UNSETTLED = 20  # transitions that the sample takes only once, beyond which it is too small
+
+
+def outline(counts: Mapping[Events, int]) -> tuple[Automaton, dict[Events, int]]:
+    """A deterministic automaton that accepts every trace, and the sample that shaped it."""
+    automaton = _infer(drawn := draw(counts, SAMPLE))
+    if drawn != counts and taken_once(automaton) > UNSETTLED:
+        automaton = _infer(drawn := draw(counts, LARGE_SAMPLE))
+    unfolding = Unfolding[int | str](START, _Guess(automaton).step)
+    unfolding.run(counts)
+    return unfolding.automaton(), drawn
+
+
+def taken_once(automaton: Automaton) -> int:
+    """The more steps were taken just once, the more are still unseen (Good and Turing)."""
+    return [*(t.count for t in automaton.transitions), *automaton.accepting.values()].count(1)
+
+
+def _infer(counts: Mapping[Events, int]) -> Automaton:
+    sample = Sample(counts)
+    prior, graph = Prior(sample.counts), Graph(sample.out, sample.counts)
+    merge_states(graph, BayesScore(graph, prior))
+    fit = Fit(sample, prior, lambda state, event: graph.find(graph.out[state][event]))
+    fit.refine()
+    return fit.automaton()
+
+
+class _Guess:
+    """An automaton that goes on where it has no transition.
+
+    An event that always leads to one state does so again. Any other leads to a spare state, named
+    after the event, until two events in a row show the way back. That keeps guesses from adding
+    transitions to states that are well known.
+    """
+
+    def __init__(self, automaton: Automaton) -> None:
+        self._known: dict[str, dict[int, int]] = defaultdict(dict)
+        self._targets: dict[str, set[int]] = defaultdict(set)
+        for t in automaton.transitions:
+            self._known[t.event][t.source] = t.target
+            self._targets[t.event].add(t.target)
+
+    def step(self, state: int | str, event: str) -> int | str:
+        known = self._known[event]
+        sources = {state} if isinstance(state, int) else self._targets[state]
+        targets = {known[source] for source in known.keys() & sources} or self._targets[event]
+        return min(targets) if len(targets) == 1 else event
