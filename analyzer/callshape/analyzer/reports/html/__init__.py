@@ -18,7 +18,7 @@ from callshape.analyzer.reports import wording
 from callshape.analyzer.reports.html.content import content_of
 
 # They share one scope, and each uses only those before it.
-SCRIPTS = "dom layout viewport drawing neighbourhood picture map inspector model page"
+SCRIPTS = "dom layout viewport neighbourhood drawing picture map inspector model page"
 STYLES = "theme page findings stage picture narrow"
 
 

@@ -5,7 +5,7 @@
 // has a line for each. It opens `whole`, or if it is large, on the node or edge marked `anchor`.
 
 const LINE = 19;
-const MOST_CHARACTERS = 48;
+const MOST_CHARACTERS = 64;
 const DIAMETERS = { entry: 9, waypoint: 11, state: 22, stub: 34 };
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -102,6 +102,13 @@ function drawLabel(edge, line, { lines, size }, [x, y]) {
   return item(edge, "label", at, box([width, LINE - 1], 4), svg("text", {}, clipped(edge.text)));
 }
 
+/** Show which wires belong to an element while the pointer is on it. */
+function lightUp(element, wires = []) {
+  element.onpointerenter = element.onpointerleave = ({ type }) => {
+    for (const wire of wires) wire.classList.toggle("near", type === "pointerenter");
+  };
+}
+
 /** Draw into `sheet`. Gives each edge's wire and label, and the place of the scene's anchor. */
 function draw(sheet, scene, wires, layout) {
   const drawn = [];
@@ -121,13 +128,14 @@ function draw(sheet, scene, wires, layout) {
     });
   });
   const nodes = scene.nodes.map((node, number) => drawNode(node, layout.nodes[number]));
-  scene.nodes.forEach(({ id }, number) => {
-    const touches = ({ edges: [edge] }) => edge.source === id || edge.target === id;
-    nodes[number].onpointerenter = nodes[number].onpointerleave = ({ type }) =>
-      wires.forEach((wire, n) =>
-        paths[n].classList.toggle("near", type === "pointerenter" && touches(wire)),
-      );
-  });
+  const ends = grouped(wires.keys(), (number) => endsOf(wires[number].edges));
+  scene.nodes.forEach(({ id }, number) =>
+    lightUp(
+      nodes[number],
+      ends.get(id)?.map((n) => paths[n]),
+    ),
+  );
+  for (const { label, wire } of drawn) lightUp(label, [wire]);
   put(
     sheet,
     paths,

@@ -9,7 +9,7 @@ self.onmessage = async ({ data }) => {
     const viz = await engine;
     const directions = data.wires.length > MOST_TO_TRY_BOTH_WAYS ? ["TB"] : ["TB", "LR"];
     const layouts = directions.map((direction) => read(viz.renderJSON(graph(data, direction))));
-    const scale = ({ width, height }) => Math.min(data.room[0] / width, data.room[1] / height);
+    const scale = ({ width, height }) => Math.min(1, data.room[0] / width, data.room[1] / height);
     self.postMessage({ layout: layouts.reduce((a, b) => (scale(b) > scale(a) ? b : a)) });
   } catch (error) {
     self.postMessage({ error: error.message });
