@@ -1,5 +1,6 @@
 """A small project to run the plugin on. Its tests assert little, so that faults get past them."""
 
+import gc
 import json
 import sys
 from textwrap import dedent
@@ -111,6 +112,9 @@ def test_add(item):
 """
 
 
+_baselines = {}
+
+
 class Outcome(NamedTuple):
     status: int
     out: str
@@ -154,9 +158,16 @@ class Shop:
         return Outcome(result.ret, result.stdout.str(), result.stderr.str(), findings)
 
     def update(self, *args, **how):
+        """Many tests begin with the same baseline, which is made only once."""
+        sources = tuple(sorted(file.read_bytes() for file in self.root.rglob("*.py")))
+        is_first = not (args or self.baseline)
+        if is_first and sources in _baselines:
+            for name, text in _baselines[sources].items():
+                self.write(f"callshape-baseline/{name}", text.decode())
+            return self.baseline
         outcome = self.run("--callshape-update", *args, **how)
         assert outcome.status == 0, outcome
-        return self.baseline
+        return _baselines.setdefault(sources, self.baseline) if is_first else self.baseline
 
     @property
     def baseline(self):
@@ -173,8 +184,10 @@ def shop(pytester, monkeypatch):
     import callshape.analyzer.regression.check
     import callshape.analyzer.reports.terminal.layout  # noqa: F401
 
+    gc.freeze()  # each run of pytest ends with several full collections
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTEST_PLUGINS", "callshape.analyzer.pytest_plugin")
-    return Shop(pytester)
+    yield Shop(pytester)
+    gc.unfreeze()

@@ -96,10 +96,11 @@ def test_deleted_tests_go_and_so_do_the_models_that_only_they_had(shop):
 def test_ids_that_hold_addresses_or_temporary_paths_do_not_churn(shop):
     test = """
     import tempfile, uuid
-    @pytest.mark.parametrize("x", [repr(object()), repr(Cart()), tempfile.mktemp(), str(uuid.uuid4())])
+    FLEETING = [repr(object()), repr(Cart()), tempfile.mktemp(), str(uuid.uuid4())]
+    @pytest.mark.parametrize("x", FLEETING)
     def test_fleeting(x):
         Cart()
-    """  # noqa: E501
+    """
     shop.append("tests/test_cart.py", test)
     assert shop.update() == shop.update()
 
@@ -147,6 +148,7 @@ def test_a_newer_or_damaged_baseline_stops_the_run_with_one_line(shop, old, new,
 
 def test_accept_takes_one_finding_or_all(shop, analyze):
     shop.update()
+    shop.run()
     assert "no finding" in analyze("accept", "abc").refusal
     shop.edit(STORE, FLUSH, "")
     shop.edit(CART, APPEND, "")
@@ -155,6 +157,22 @@ def test_accept_takes_one_finding_or_all(shop, analyze):
     assert shop.run().findings == [second]
     assert analyze("accept").status == 0
     assert shop.run("--callshape-strict").said == []
+
+
+def test_accept_takes_nothing_that_the_run_did_not_show(shop, analyze):
+    before = shop.update()
+    shop.edit(STORE, FLUSH, "")
+    shop.update()
+    shop.run()
+    for name, text in before.items():
+        shop.write(f"{baseline.FOLDER}/{name}", text.decode())
+    assert "run the tests again" in analyze("accept").refusal
+
+
+def test_recording_fewer_packages_than_the_baseline_has_is_refused(shop):
+    before = shop.update()
+    outcome = shop.run("--callshape-update", "--callshape-package=shop.cart")
+    assert (outcome.status, "shop.store" in outcome.err, shop.baseline) == (2, True, before)
 
 
 def test_accept_needs_a_run(analyze):

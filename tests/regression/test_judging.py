@@ -11,6 +11,7 @@ INVERTED = """if item != "gift":
             self.price()
         else:
             self.wrap()"""
+HELPER = "        self._put(key, value, sync)\n\n    def _put(self, key, value, sync):\n"
 REVERSE = "def pytest_collection_modifyitems(items):\n    items.reverse()\n"
 
 
@@ -42,7 +43,7 @@ def test_an_edit_that_changes_behaviour_is_one_finding(shop, file, old, new, sai
     ("file", "old", "new"),
     [
         (STORE, "_touch", "_soil"),
-        (STORE, WRITE, "        self._put(key, value, sync)\n\n    def _put(self, key, value, sync):\n" + WRITE),
+        (STORE, WRITE, HELPER + WRITE),
         (STORE, "self._touch()\n" + WRITE, "self.dirty = True\n" + WRITE),
         (STORE, "def validate(value):", 'def validate(value: object) -> None:\n    "Check."  # it'),
         (STORE, "self.saved.append(key)", "self.saved += [key]"),
@@ -65,6 +66,15 @@ def test_a_private_refactoring_is_quiet_even_when_strict_and_leaves_the_baseline
     shop.edit(STORE, "    def close", f"    def _sync(self):\n{SYNC[4:]}\n    def close")
     assert shop.run("--callshape-strict").said == []
     assert shop.update() == before
+
+
+def test_a_helper_that_makes_a_path_long_enough_to_be_folded_is_quiet(shop):
+    loop = "def tally(cart):\n    for _ in range(20):\n        cart.price()"
+    shop.append(CART, loop)
+    shop.append("tests/test_cart.py", "from shop.cart import *\ndef test_it():\n    tally(Cart())")
+    shop.update()
+    shop.edit(CART, "cart.price()", "_ask(cart)\ndef _ask(cart):\n    cart.price()")
+    assert shop.run("--callshape-strict").said == []
 
 
 def test_code_that_moves_into_a_new_public_function_does_not_fail(shop):
@@ -176,6 +186,23 @@ def test_calling_another_function_that_still_exists_is_no_rename(shop):
     outcome = shop.run()
     assert outcome.said == ["fail: Cart.add no longer calls Cart.price, and now calls Cart.fee"]
     assert "vanished" in outcome.out
+
+
+def test_an_override_that_hides_a_method_fails(shop):
+    shop.edit(CART, "class Cart:", "class Base:")
+    shop.append(CART, "class Cart(Base):\n    pass")
+    shop.update()
+    shop.edit(CART, "    pass", "    def price(self):\n        return 2")
+    assert shop.run().said == [
+        "fail: Base.add no longer calls Base.price, and now calls Cart.price"
+    ]
+
+
+def test_an_edit_that_only_new_tests_show_is_a_note_even_when_strict(shop):
+    shop.update()
+    shop.edit(CART, "table()\n", "table()\n        if not item:\n            print()\n")
+    shop.append("tests/test_cart.py", "def test_nothing():\n    Cart().add('')")
+    assert shop.run("--callshape-strict").said == ["note: Cart.add now calls print"]
 
 
 def test_what_follows_from_an_edit_is_told_under_it(shop):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,13 +24,13 @@ class Scope:
         self.excluded = ["conftest.py", *tests, *folders]
 
     def relative(self, path: Path) -> str:
-        for file, root in (path, self.root), (path.resolve(), self.root.resolve()):
-            if file.is_relative_to(root):
-                return file.relative_to(root).as_posix()
-        return path.as_posix()
+        return _relative(path, self.root)
+
+    def covers(self, module: str) -> bool:
+        return any(f"{module}.".startswith(f"{package}.") for package in self.packages)
 
     def is_traced(self, module: str, file: Path) -> bool:
-        if not any(f"{module}.".startswith(f"{package}.") for package in self.packages):
+        if not self.covers(module):
             return False
         names = file.name, self.relative(file)
         return not any(fnmatchcase(name, pattern) for name in names for pattern in self.excluded)
@@ -42,6 +43,14 @@ class Scope:
             for module, file in _modules(package)
             if self.is_traced(module, file)
         }
+
+
+@cache
+def _relative(path: Path, root: Path) -> str:
+    for file, folder in (path, root), (path.resolve(), root.resolve()):
+        if file.is_relative_to(folder):
+            return file.relative_to(folder).as_posix()
+    return path.as_posix()
 
 
 def locations(package: str) -> list[Path]:

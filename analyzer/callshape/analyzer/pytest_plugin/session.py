@@ -1,5 +1,6 @@
 """One pytest run with callshape: what is recorded where, and how the run ends."""
 
+import gc
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,18 @@ from callshape.tracer import TracerError
 COULD_NOT = 2
 
 _ENDED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Reading makes many objects and few cycles, and each collection walks all that tests left."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Session:
@@ -74,7 +87,14 @@ class Session:
                     "--callshape-against and --callshape-update exclude each other"
                 )
             return record_revision(revision, self._config, self._scope)
-        return baseline.load_if_any(self._root / baseline.FOLDER)
+        old = baseline.load_if_any(self._root / baseline.FOLDER)
+        for module in (function.partition(":")[0] for function in (old.paths if old else ())):
+            if not self._scope.covers(module):  # all of it would seem to be lost
+                raise CallshapeError(
+                    f"the baseline also covers {module}; record the same packages as it did,"
+                    f" or delete {baseline.FOLDER}/ to start anew"
+                )
+        return old
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -88,7 +108,7 @@ class Session:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        with self._noting_errors():
+        with self._noting_errors(), _without_collector():
             if self._observer:
                 self._parts.append(self._observer.finish(self._recording / self._worker))
             if self._parts and not self._worker and not self._errors:

@@ -1,23 +1,23 @@
 """Groups signs by the edit behind them, and words each group as one finding."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
 from callshape.analyzer.checking.phrases import first_difference, listed
-from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.names import short
+from callshape.analyzer.core.names import counted, short
 from callshape.analyzer.core.traces import ORIGINS_KEPT, Site, Subject
 from callshape.analyzer.regression.outline import MODULE
-from callshape.analyzer.regression.paths import RAISE, RESULT, events_of, is_event, name_of
-from callshape.analyzer.regression.shifts import Shift, Steps
+from callshape.analyzer.regression.paths import RAISE, RESULT, events_of, name_of
+from callshape.analyzer.regression.shifts import Shift
 from callshape.analyzer.regression.sides import Sides
-from callshape.analyzer.regression.signs import Kind, Sign
+from callshape.analyzer.regression.signs import Kind, Level, Sign
 
 _PRESENCE = ("appeared", "vanished")
 
@@ -28,17 +28,20 @@ class Cause(NamedTuple):
     unit: str = ""  # the edit behind it
 
 
-def group(signs: Iterable[Sign], sides: Sides) -> list[Cause]:
+def group(signs: Iterable[Sign], sides: Sides, strict: bool) -> list[Cause]:
     """All signs of one function have one cause, so that they can be accepted together."""
     by_function: dict[str, list[Sign]] = defaultdict(list)
     for sign in sorted(signs, key=_rank):
         by_function[sign.function].append(sign)
     own = {f: _own_edit(f, sides) for f, found in by_function.items() if _is_direct(found)}
-    by_cause: dict[str, list[Sign]] = defaultdict(list)
-    for function, found in by_function.items():
-        by_cause[own.get(function) or _upstream(found, {*own.values()}, sides)] += found
+    by_cause: dict[str, list[Sign]] = {cause: [] for cause in own.values()}
+    for function, found in by_function.items():  # the most telling first
+        cause = own.get(function) or _upstream(found, by_cause.keys() & sides.edited, sides)
+        by_cause.setdefault(cause, []).extend(found)
     return [
-        Cause(_finding(cause, found, sides), frozenset(sign.function for sign in found), cause)
+        Cause(
+            _finding(cause, found, sides, strict), frozenset(sign.function for sign in found), cause
+        )
         for cause, found in by_cause.items()
         if not sides.ignores(cause)
     ]
@@ -46,7 +49,14 @@ def group(signs: Iterable[Sign], sides: Sides) -> list[Cause]:
 
 def _rank(sign: Sign) -> tuple[object, ...]:
     kind = get_args(Kind).index(sign.kind)
-    return sign.level != "fail", not sign.direct, kind, -len(sign.tests), sign.function, sign.steps
+    return (
+        get_args(Level).index(sign.level),
+        not sign.direct,
+        kind,
+        -len(sign.tests),
+        sign.function,
+        sign.steps,
+    )
 
 
 def _is_direct(signs: Sequence[Sign]) -> bool:
@@ -74,32 +84,38 @@ def _upstream(signs: Sequence[Sign], known: set[str], sides: Sides) -> str:
         return first.tests <= tests, unit in known, is_own, len(first.tests & tests), -len(tests)
 
     suspects = sorted(unit for unit, tests in sides.reach.items() if first.tests & tests)
-    if first.kind in _PRESENCE and not known.intersection(suspects):
-        return first.kind
+    if first.kind in _PRESENCE:
+        sure = (unit for unit in suspects if unit in known and first.tests <= sides.reach[unit])
+        return max(sure, key=fit, default=first.kind)
     return max(suspects, key=fit, default=first.function)
 
 
-def _finding(cause: str, signs: list[Sign], sides: Sides) -> Finding:
+def _finding(cause: str, signs: list[Sign], sides: Sides, strict: bool) -> Finding:
     first, *rest = signs = sorted(signs, key=_rank)
     tests = sorted(sides.new.names[test] for test in first.tests if test in sides.new.names)
     finding = Finding(
         first.kind,
-        "fail" if first.level == "fail" else "note",
+        "fail" if first.level == "fail" or (strict and first.level == "note") else "note",
         short(first.function),
         f"{short(first.function)} {_phrase(first)}",
         first.function,
         _site(first, cause, sides),
         edited=sides.unit(first.function) in sides.edited or first.direct,
         traces=tuple(tests[:ORIGINS_KEPT]),
-        count=len(first.tests),
+        count=len(first.tests) if tests else 0,
+    )
+    # A baseline does not know what its tests are called.
+    where = (
+        ("see", f"pytest {shlex.quote(tests[0])}")
+        if tests
+        else ("in", counted(len(first.tests), "test"))
     )
     if first.shift is None:
-        return _listing(finding, signs)
+        return _listing(replace(finding, details=(where,)), signs)
     if twin := next((s for s in rest if s.function == first.function and s.kind == "new"), None):
         joined = f"{finding.message}, and {_phrase(twin)}"
         finding = replace(finding, message=joined) if first.kind == "lost" else finding
-    rows = [*_example(first.shift), *_context(cause, first, rest, sides)]
-    rows += [("see", f"pytest {shlex.quote(name)}") for name in tests[:1]]
+    rows = [*_example(first.shift), *_context(cause, first, rest, sides), where]
     was, now = map(events_of, first.shift)
     path = was if first.kind == "lost" else now
     return replace(finding, details=tuple(rows), path=path, departure=first_difference(was, now))
@@ -110,7 +126,7 @@ def _listing(finding: Finding, signs: Sequence[Sign]) -> Finding:
     when = "now" if finding.kind == "appeared" else "no longer"
     message = f"{listed(names)} {'is' if len(names) == 1 else 'are'} {when} called"
     details = () if listed(names).endswith(names[-1]) else (("all", ", ".join(names)),)
-    return replace(finding, message=message, details=details)
+    return replace(finding, message=message, details=details + finding.details)
 
 
 def _phrase(sign: Sign) -> str:
@@ -126,10 +142,10 @@ def _phrase(sign: Sign) -> str:
         return f"now calls {_label(early)} before {_label(late)}"
     if sign.kind == "repeat":
         return f"now repeats {listed([_label(step) for step in sign.steps])}"
-    if sign.kind == "skip" and set(sign.steps) <= set(now):
+    if sign.kind == "dropped" and set(sign.steps) <= set(now):
         return f"now {_does(sign.steps)} less often"
-    if sign.kind == "skip":
-        return f"has a path where it no longer {_does(sign.steps)}"
+    if sign.kind == "dropped":
+        return f"no longer {_does(sign.steps)} on one of its paths"
     changes = [f"no longer {_does(fewer)}"] * bool(fewer) + [f"now {_does(more)}"] * bool(more)
     return f"takes another path, where it {', and '.join(changes)}"
 
@@ -146,28 +162,24 @@ def _label(step: str) -> str:
 
 def _example(shift: Shift) -> Iterator[tuple[str, str]]:
     """Helpers and results are shown only where nothing else differs."""
-    paths: Sequence[Steps] = [tuple(filter(is_event, path)) for path in shift]
-    paths = shift if paths[0] == paths[1] else paths
-    words = {step: _word(step) for path in paths for step in path}
-    uses = Counter(words.values())
-    words |= {step: _label(step) for step, word in words.items() if uses[word] > 1}
-    speller, at = Model(Subject(), Automaton((), {})), first_difference(*paths)
-    for label, path in zip(("was", "now"), paths, strict=True):
-        yield label, speller.spell(tuple(words[step] for step in path), at)
-
-
-def _word(step: str) -> str:
-    if step[0] == RESULT:
-        return f"return-{step[1:]}"
-    return _label(step) if step.endswith("__") else _label(step).rpartition(".")[2]
+    was, now = map(events_of, shift)
+    if was == now:
+        was, now = (tuple(name_of(s).replace(RESULT, "return-") for s in path) for path in shift)
+    loops = ((START, event, START, 1) for event in was + now)
+    speller = Model(Subject(view="calls"), Automaton.build(START, {START: 1}, loops))
+    at = first_difference(was, now)
+    return iter([("was", speller.spell(was, at)), ("now", speller.spell(now, at))])
 
 
 def _context(cause: str, first: Sign, rest: list[Sign], sides: Sides) -> Iterator[tuple[str, str]]:
+    if first.level == "hint":
+        yield "tests", "only new or edited ones show it, so it does not fail"
     if cause not in sides.edited:
         yield "edit", "none that explains it; look at dependencies, data and the environment"
     elif cause != sides.unit(first.function):
         name = f"the module {cause.partition(':')[0]}" if cause.endswith(MODULE) else short(cause)
         code = sides.new.code.get(cause)
+        name = name if any(sign.direct for sign in (first, *rest)) else f"probably {name}"
         yield "edit", f"{name}, {code.site}" if code and code.site else name
     others: dict[str, Sign] = {}
     for sign in rest:

@@ -36,6 +36,7 @@ class Project(Struct, frozen=True):
         if old is None:
             return self._first_look(run)
         comparison = self._comparison(old, run)
+        run.shown = {cause.finding.id for cause in comparison.causes}
         snapshot.save_last_run(run, self.root)
         findings = [_with_command(cause.finding) for cause in comparison.causes]
         report = _report(comparison, findings, self.illustrated)
@@ -88,6 +89,8 @@ class Project(Struct, frozen=True):
         comparison = self._comparison(old, run)
         chosen = {_find(prefix, [c.finding for c in comparison.causes]) for prefix in ids}
         taken = [c for c in comparison.causes if not ids or c.finding.id in chosen]
+        if any(cause.finding.id not in run.shown for cause in taken):
+            raise CallshapeError("the baseline has changed since the last run; run the tests again")
         if not taken:
             return ["The last run has no findings to accept."]
         baseline.save(comparison.accepting(taken, with_tests=not ids), self.folder, old)

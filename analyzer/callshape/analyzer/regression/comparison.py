@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from callshape.analyzer.checking import renames
 from callshape.analyzer.checking.phrases import listed
 from callshape.analyzer.core.findings import Finding
-from callshape.analyzer.core.names import counted, short
+from callshape.analyzer.core.names import counted, matches, short
 from callshape.analyzer.core.settings import Settings
 from callshape.analyzer.regression import causes, edits
 from callshape.analyzer.regression.causes import Cause
 from callshape.analyzer.regression.outline import Code
 from callshape.analyzer.regression.paths import name_of, steps_in
-from callshape.analyzer.regression.sides import Sides, Suites, matches
+from callshape.analyzer.regression.sides import Sides, Suites
 from callshape.analyzer.regression.signs import signs_of
 from callshape.analyzer.regression.snapshot import NO_TEST, Observation, Snapshot, only
 
@@ -26,12 +26,14 @@ class Comparison:
         self._old, self.new, self.suites, self._settings = old, new, suites, settings
         self.sides = sides = Sides(old, new, suites, settings.ignore)
         functions = {sides.renames.get(function, function) for function in suites.differing}
+        if suites.changed and sides.edited:
+            functions |= {function for function in new.paths if sides.edit_of(function).marks}
         judged = sorted(function for function in functions if not sides.ignores(function))
         signs = [sign for function in judged for sign in signs_of(function, sides)]
-        found = causes.group((sign for sign in signs if sign.level != "noise"), sides)
+        found = causes.group(
+            (sign for sign in signs if sign.level != "noise"), sides, settings.strict
+        )
         self._noisy = {s.function for s in signs}.difference(*(c.functions for c in found))
-        if settings.strict:
-            found = [c._replace(finding=replace(c.finding, severity="fail")) for c in found]
         found.sort(key=lambda c: (c.finding.severity != "fail", not c.finding.edited))
         self.causes = [*found, *self._renamings()]
 

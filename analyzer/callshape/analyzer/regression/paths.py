@@ -18,6 +18,8 @@ from callshape.analyzer.views.calls import ENDINGS, bodies, is_inlined
 HELPER, MUTATOR, RESULT = "~", "+", "="
 RAISE, UNFINISHED = ENDINGS["raised"][0], ENDINGS["unfinished"][0]
 
+FOLDED = RESULT + "folded"  # opens a path whose loops are folded
+
 EXACT = 32  # a path with more steps has its loops folded
 VARIETY = 8  # past this many paths through one function, a test keeps only those that add a turn
 
@@ -44,7 +46,7 @@ def taken(run: Run) -> dict[str, dict[str, Sites]]:
 def _path(call: Call, made: list[Call]) -> tuple[str, Sites]:
     steps = [(step, inner.site) for inner in made if (step := _step(inner.function))]
     if len(steps) > EXACT:
-        steps = [steps[index] for index in fold([step for step, _ in steps])]
+        steps = [(FOLDED, None), *[steps[index] for index in fold([step for step, _ in steps])]]
     steps += [(ending, None) for ending in _ENDINGS.get(call.outcome, ())]
     return " ".join([step for step, _ in steps]), tuple([site for _, site in steps])
 
@@ -86,11 +88,16 @@ def _varied(paths: dict[str, Sites]) -> dict[str, Sites]:
     kept: dict[str, Sites] = {}
     seen: set[tuple[str, str]] = set()
     for path in sorted(paths, key=lambda path: (len(paths[path]), path)):
-        turns = set(pairwise(["", *path.split(), ""]))
+        turns = turns_in([path.split()])
         if len(kept) < VARIETY or not turns <= seen:
             kept[path] = paths[path]
             seen |= turns
     return kept
+
+
+def turns_in(paths: Iterable[Sequence[str]]) -> set[tuple[str, str]]:
+    """Which step follows which. Neither folding nor the limit on variety loses any of these."""
+    return {turn for steps in paths for turn in pairwise(["", *steps, ""])}
 
 
 def name_of(step: str) -> str:

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from callshape.analyzer.regression.paths import HELPER, UNFINISHED, name_of, steps_in
+from callshape.analyzer.regression.paths import (
+    FOLDED,
+    HELPER,
+    RESULT,
+    UNFINISHED,
+    VARIETY,
+    name_of,
+    steps_in,
+    turns_in,
+)
 from callshape.analyzer.regression.sides import Sides
 from callshape.analyzer.regression.snapshot import Takers
 
@@ -35,10 +44,11 @@ class Versions:
         was, now = steps_in(old), steps_in(new)
         self.delegated = self._delegated(was, now, sides.new.paths)
         self.delegated |= self._delegated(now, was, sides.old.paths)
-        self.hidden = self.delegated | {
+        self._hidden = self.delegated | {
             step for step in was | now if self._is_hidden(step, step in was and step in now)
         }
         self.old, self.new = self._cleaned(old), self._cleaned(new)
+        self._abridged = _abridged(old) | _abridged(new)
         self.before, self.after = self._cells(self.old), self._cells(self.new)
 
     def _is_hidden(self, step: str, on_both: bool) -> bool:
@@ -54,14 +64,15 @@ class Versions:
         for step in theirs - ours:
             if step in paths and not self.sides.is_on_both(step):
                 taken_over = steps_in(paths[step]) & ours
-                if any(word[0] != "=" for word in taken_over - theirs):
+                if any(word[0] != RESULT for word in taken_over - theirs):
                     found |= {step, *taken_over}
         return found
 
     def _cleaned(self, takers: Takers) -> dict[Steps, set[str]]:
+        hidden = self._hidden | {FOLDED}
         cleaned: dict[Steps, set[str]] = defaultdict(set)
         for path, tests in takers.items():
-            cleaned[tuple(step for step in path.split() if step not in self.hidden)] |= tests
+            cleaned[tuple(step for step in path.split() if step not in hidden)] |= tests
         return dict(cleaned)
 
     def _cells(self, takers: dict[Steps, set[str]]) -> Cells:
@@ -75,14 +86,18 @@ class Versions:
     @cached_property
     def shifts(self) -> dict[Shift, set[str]]:
         """Those that most tests show come first."""
-        moves: dict[tuple[frozenset[Steps], frozenset[Steps]], set[str]] = defaultdict(set)
+        moves: dict[tuple[frozenset[Steps], frozenset[Steps], bool], set[str]] = defaultdict(set)
         for test in self.before.keys() & self.after.keys():
-            if self.before[test] != self.after[test]:
-                moves[self.before[test], self.after[test]].add(test)
+            abridged = test in self._abridged
+            # With a helper more or less, the same calls are abridged in another way.
+            if self.before[test] != self.after[test] and not (abridged and self._hidden):
+                moves[self.before[test], self.after[test], abridged].add(test)
         found: dict[Shift, set[str]] = defaultdict(set)
-        for (was, now), tests in moves.items():
+        for (was, now, abridged), tests in moves.items():
+            common = turns_in(was) & turns_in(now)
             for shift in _paired(was, now):
-                found[shift] |= tests
+                if not abridged or not turns_in(shift) <= common:
+                    found[shift] |= tests
         return dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[0])))
 
     def stayers(self, shift: Shift) -> int:
@@ -91,6 +106,13 @@ class Versions:
             (shift.was in paths) != (shift.now in paths) and self.after.get(test) == paths
             for test, paths in self.before.items()
         )
+
+
+def _abridged(takers: Takers) -> set[str]:
+    """The tests whose paths are not all known exactly."""
+    variety = Counter(test for tests in takers.values() for test in tests)
+    folded = (tests for path, tests in takers.items() if path.startswith(FOLDED))
+    return {test for test, count in variety.items() if count >= VARIETY}.union(*folded)
 
 
 def _paired(was: frozenset[Steps], now: frozenset[Steps]) -> set[Shift]:

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
-from fnmatch import fnmatchcase
 from functools import cached_property
 
-from callshape.analyzer.core.names import short
+from callshape.analyzer.core.names import matches
 from callshape.analyzer.regression import edits
 from callshape.analyzer.regression.outline import COMMAND, MODULE, QUERY, call_mark, unit_of
 from callshape.analyzer.regression.paths import helpers_in
@@ -15,11 +14,6 @@ from callshape.analyzer.regression.syntax import ERRATIC
 STEADY = 3  # a steady test counts as much as this many that threads, clocks or chance can sway
 
 _ERRATIC_MARKS = {call_mark(kind, name) for kind in (COMMAND, QUERY) for name in ERRATIC}
-
-
-def matches(name: str, pattern: str) -> bool:
-    """An `ignore` pattern may leave out the module, or have a dot after it."""
-    return any(fnmatchcase(form, pattern) for form in (name, short(name), name.replace(":", ".")))
 
 
 class Suites:
@@ -96,10 +90,13 @@ class Sides:
         judged = self.suites.judged
         real = {unit: judged for unit in self.edited if unit.endswith(MODULE)}
         for function in self.old.paths.keys() | self.new.paths.keys() if self.edited else ():
-            if not (edit := self.edit_of(function)).tidy:
-                for unit in filter(self.is_on_both, edit.units):
-                    tests = self._runners[unit]
-                    real.setdefault(unit, judged if NO_TEST in tests else judged & tests)
+            edit = self.edit_of(function)
+            units = [] if edit.tidy else [*filter(self.is_on_both, edit.units)]
+            if not self.is_on_both(function):  # such as an override that came or went
+                units.append(self.unit(function))
+            for unit in units:
+                tests = self._runners[unit]
+                real.setdefault(unit, judged if NO_TEST in tests else judged & tests)
         return real
 
     @cached_property

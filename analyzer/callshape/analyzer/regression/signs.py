@@ -21,8 +21,9 @@ from callshape.analyzer.regression.shifts import Cells, Shift, Steps, Versions, 
 from callshape.analyzer.regression.sides import STEADY, Sides
 
 # The most telling first.
-Kind = Literal["lost", "new", "order", "skip", "repeat", "path", "appeared", "vanished"]
-Level = Literal["fail", "note", "noise"]
+Kind = Literal["lost", "new", "order", "dropped", "repeat", "path", "appeared", "vanished"]
+# A hint is a note that rests on tests which are not judged, so that it can never fail.
+Level = Literal["fail", "note", "hint", "noise"]
 
 MANY = 3 * STEADY
 
@@ -42,6 +43,7 @@ def signs_of(function: str, sides: Sides) -> list[Sign]:
         return list(_presence(function, sides))
     versions = Versions(function, sides)
     found = [*_steps("lost", versions), *_steps("new", versions)]
+    found += [*_hints("lost", versions), *_hints("new", versions)]
     if versions.edit.units or sides.reach:
         told = {step for sign in found if sign.level == "fail" for step in sign.steps}
         for shift, tests in versions.shifts.items():
@@ -55,7 +57,7 @@ def _presence(function: str, sides: Sides) -> Iterator[Sign]:
     everyone = {test for tests in takers.values() for test in tests}
     tests = frozenset(everyone & sides.suites.judged)
     if tests and (is_new or sides.all_ran(everyone)):
-        level = _at_a_distance(tests, sides, sides.is_on_both(function) is False, False)
+        level = _at_a_distance(tests, sides, not sides.is_on_both(function), False)
         kind: Kind = "appeared" if is_new else "vanished"
         yield Sign(kind, "noise" if level == "noise" else "note", function, (), tests)
 
@@ -80,6 +82,24 @@ def _steps(kind: Literal["lost", "new"], versions: Versions) -> Iterator[Sign]:
         shift = Shift(example, other) if lost else Shift(other, example)
         tests = frozenset().union(*map(takers.__getitem__, steps))
         yield Sign(kind, level, versions.function, tuple(steps), tests, shift, direct)
+
+
+def _hints(kind: Literal["lost", "new"], versions: Versions) -> Iterator[Sign]:
+    """The steps that an edit took or brought, where the tests that show it were edited too."""
+    edit, suites, lost = versions.edit, versions.sides.suites, kind == "lost"
+    if not edit.explains(edit.removed if lost else edit.added):
+        return
+    ours, theirs = (versions.old, versions.new) if lost else (versions.new, versions.old)
+    changed = suites.edited | (suites.deleted if lost else suites.added)
+    others = (path for path, tests in ours.items() if not tests <= changed)
+    known = {UNFINISHED}.union(*theirs, *others)
+    if paths := [path for path in ours if any(is_event(s) and s not in known for s in path)]:
+        steps = tuple(sorted({s for path in paths for s in path if is_event(s)} - known))
+        example = min(paths, key=lambda path: (len(path), path))
+        other = nearest(example, theirs)
+        shift = Shift(example, other) if lost else Shift(other, example)
+        tests = frozenset().union(*map(ours.__getitem__, paths))
+        yield Sign(kind, "hint", versions.function, steps, tests, shift, True)
 
 
 def _step_level(step: str, tests: set[str], lost: bool, versions: Versions) -> tuple[Level, bool]:
@@ -160,7 +180,7 @@ def _classify(shift: Shift, versions: Versions) -> tuple[Kind, list[str], bool]:
     edit, fewer, more = versions.edit, shift.fewer, shift.more
     kind: Kind = "path"
     if fewer and not more:
-        kind = "skip"
+        kind = "dropped"
     elif more and not fewer and set(more) <= set(shift.was):
         kind = "repeat"
     telling = [step for step in fewer + more if not (step[0] == MUTATOR and edit.refills)]
@@ -168,7 +188,7 @@ def _classify(shift: Shift, versions: Versions) -> tuple[Kind, list[str], bool]:
         harmful = False
     elif edit.reroutes:
         harmful = LOGIC in edit.removed & edit.added or not _only_helpers(telling)
-    elif kind == "skip":
+    elif kind == "dropped":
         # Helpers are free to shed calls while their caller keeps its steps.
         own = versions.sides.unit(versions.function) in edit.units
         harmful = own and COMMAND in edit.removed and not edit.added

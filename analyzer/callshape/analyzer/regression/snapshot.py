@@ -52,6 +52,7 @@ class Observation(Snapshot):
     sources: dict[str, str] = {}  # the file of each module
     problems: list[str] = []  # why calls may be missing
     finished: bool = True
+    shown: set[str] = set()  # the ids of the findings that it was reported with
 
     @property
     def passed(self) -> set[str]:
