@@ -44,6 +44,12 @@ class Target:
 class Code:
     """A code object, or for a wrapper the function that it wraps."""
 
+    __slots__ = (
+        *("module", "key", "role", "target", "suspends", "start", "forwards", "wraps", "is_armed"),
+        *("edges", "parameters", "receiver", "is_init", "values", "is_special", "needs_copy"),
+        *("weak", "_globals_called"),
+    )
+
     def __init__(self, code: CodeType, module: Module, key: int) -> None:
         self.module = module
         self.key = key  # added to an offset, it stands for a place in the program
@@ -51,9 +57,10 @@ class Code:
         self.target: Target | None = None  # also for a resource or callback
         self.suspends = bytecode.suspends_as(code)
         self.start = bytecode.start_of(code) if self.suspends else 0
+        self.forwards = code.co_qualname == _FORWARDER and FORWARDED in code.co_freevars
         self.wraps: CodeType | None = None  # for a wrapper, the code of the frame beneath it
         self.is_armed = self.values = False
-        self.forwards = code.co_qualname == _FORWARDER and FORWARDED in code.co_freevars
+        self.edges: dict[int, bytes] = {}  # those of the target, once it is traced
         self.weak: object = None
         self._globals_called: dict[int, str] | None = None
 
@@ -70,11 +77,21 @@ class Code:
         self.receiver = "" if binding == "function" else self.parameters[0]
         self.is_init = code.co_name == "__init__"
         self.values = self.values or scope.wants_values(name)
+        self.is_special = self.values or bool(self.suspends)
         self.needs_copy = sys.version_info < (3, 13) and bytecode.rebinds_variables(
             code, len(self.parameters)
         )
         self.target = Target(known, (module.file, code.co_firstlineno))
+        self.edges = self.target.edges
         return self.target
+
+    @property
+    def is_callback(self) -> bool:
+        return (
+            self.target is not None
+            and self.target.known is resources.CALLBACK
+            and not self.forwards
+        )
 
     def global_called(self, code: CodeType, offset: int) -> str:
         if self._globals_called is None:

@@ -9,17 +9,26 @@ from contextlib import suppress
 from functools import partial
 
 
-class Collector:
-    """A thread is collecting if `latest` is the `start` in its local storage.
+class _Phases:
+    __slots__ = ("start", "stop")
 
-    The collector calls back with a phase, "start" or "stop", and a new dict of details.
+    def __init__(self, stop: object) -> None:
+        self.stop = stop
+
+
+class Collector:
+    """The collector calls back with a phase, "start" or "stop", and a new dict of details.
+
+    So no thread is collecting if `latest` is `stops.stop`, and this one is if `latest` is the
+    `start` in its local storage.
     """
 
-    __slots__ = ("_callbacks", "latest")
+    __slots__ = ("_callbacks", "latest", "stops")
 
     def __init__(self, local: object) -> None:
         self.latest = object()
-        self._callbacks = partial(setattr, self), partial(setattr, local)
+        self.stops = _Phases(self.latest)
+        self._callbacks = [partial(setattr, holder) for holder in (self, self.stops, local)]
 
     def watch(self) -> None:
         gc.callbacks.extend(self._callbacks)

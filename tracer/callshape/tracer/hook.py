@@ -29,25 +29,29 @@ class Hook:
         self.recorder.receivers.renew(objects.copy_locals(frame)[frame.f_code.co_varnames[0]])
 
     def resumed(self, code: Code, frame: FrameType, thrown: bool) -> None:
-        if frame.f_lasti < code.start:  # closed before it began, which only some versions report
-            return
-        if bytecode.pause_at(frame.f_code, frame.f_lasti) == "yield":
-            self.recorder.interrupt(frame, thrown)
+        if thrown or self.recorder.interrupted:
+            if frame.f_lasti < code.start:  # closed before it began, which some versions report
+                return
+            if bytecode.pause_at(frame.f_code, frame.f_lasti) == "yield":
+                self.recorder.interrupt(frame, thrown)
         self.recorder.resume(code, frame)
 
     def _is_explicit(self, code: Code, caller: FrameType) -> bool:
         """Whether traced code in `caller` is now in a call expression whose callee is `code`."""
-        python = caller.f_code
-        calling = self.recorder.codes.of(python, caller.f_globals)
+        python, codes = caller.f_code, self.recorder.codes
+        calling = codes.of(python, caller.f_globals)
         if calling.role not in ("traced", "inline"):
             return False
         call = bytecode.call_behind(python, caller.f_lasti)
         is_awaiting = call != bytecode.instruction_at(python, caller.f_lasti)
         if not bytecode.is_call(python, call) or is_awaiting != bool(code.suspends):
             return False
-        name = calling.global_called(python, call)  # in `list(map(f, x))`, the callee is `list`
-        named = caller.f_globals.get(name, caller.f_builtins.get(name))
-        return not issubclass(type(named), type) or objects.function_behind(named) is not None
+        if not (name := calling.global_called(python, call)):
+            return True
+        # What is called by a global name was not handed in, and in `list(map(f, x))` is not `f`.
+        named = objects.function_behind(caller.f_globals.get(name))
+        is_named = named is not None and codes.by_id.get(id(named.__code__)) is code
+        return is_named and not code.is_callback
 
     def left_outside(self, frame: FrameType) -> None:
         """An exception leaves code that is not traced, and so perhaps a resource or callback."""

@@ -5,7 +5,6 @@ are its type, and the others its argument. docs/tracing.md has the tables.
 """
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from struct import Struct
@@ -39,6 +38,10 @@ def json_event(kind: int, content: object) -> bytes:
     return event(kind, len(text) // 4) + text
 
 
+def _now() -> bytes:
+    return _timestamp(TIME, Real.time_ns())
+
+
 class Log:
     """No file is made until there is something to say."""
 
@@ -52,11 +55,10 @@ class Log:
             {"version": VERSION, "started": now, "times": times, **header},
         ]
         self._index = Tape(self._stem + INDEX, self._fail)
-        self._events = Tape(self._stem + EVENTS, self._fail)
+        self.events = Tape(self._stem + EVENTS, self._fail, _now if times else None)
         self._numbers = count(1)
         self._names: dict[str, int] = {}
         self._begun = False
-        self.append: Callable[[bytes], None] = self._append_timed if times else self._events.append
 
     def note(self, *record: object) -> None:
         if not self._begun:  # threads that race here repeat the header, which does no harm
@@ -74,23 +76,20 @@ class Log:
         return number
 
     def mark(self, run: str) -> None:
-        self.note("mark", run, self._events.tell(), Real.time_ns())
+        self.note("mark", run, self.events.tell(), Real.time_ns())
 
     def close(self) -> None:
-        size = self._events.close()
+        size = self.events.close()
         if self._begun:
             self.note("end", size)
         self._index.close()
 
     def abandon(self) -> None:
-        self._events.abandon()
+        self.events.abandon()
         self._index.abandon()
-
-    def _append_timed(self, data: bytes) -> None:
-        self._events.append(_timestamp(TIME, Real.time_ns()) + data)
 
     def _fail(self, error: OSError) -> None:
         self.failure = self.failure or f"the log could not be written: {error.strerror}"
-        self._events.abandon()  # events could now refer to what the index lacks
+        self.events.abandon()  # events could now refer to what the index lacks
         with suppress(OSError):
             append_to_file(self._stem + BROKEN, b"")  # an empty file fits on a full disk

@@ -4,10 +4,16 @@ Only starts and exceptions are watched everywhere, and the start of outside code
 off when it is first seen. Returns, yields and calls are switched on for each traced function.
 """
 
-import builtins
 import sys
 from collections.abc import Callable
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodDescriptorType
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+)
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -26,8 +32,6 @@ _EVERYWHERE = _EVENTS.PY_START | _EVENTS.PY_RESUME | _EVENTS.PY_THROW | _EVENTS.
 _LOCAL = {"traced": _EVENTS.PY_RETURN | _EVENTS.PY_YIELD | _EVENTS.CALL, "inline": _EVENTS.CALL}
 _DISABLE = sys.monitoring.DISABLE
 _MISSES_STAR_CALLS = sys.version_info < (3, 12, 3)  # no CALL event for `f(*args)` into Python
-
-_BUILTINS = dict(vars(builtins))
 
 _frame = sys._getframe
 
@@ -57,6 +61,8 @@ class MonitoringHook(Hook):
         super().__init__(recorder)
         self._tool: int | None = None
         self._known = recorder.codes.by_id
+        self._outside = recorder.scope.outside
+        self._dull: set[object] = set()  # functions and methods whose calls are never events
         self._armed: WeakValueDictionary[int, CodeType] = WeakValueDictionary()
 
     def install(self) -> None:
@@ -108,7 +114,7 @@ class MonitoringHook(Hook):
 
     def _discover(self, python: CodeType, frame: FrameType) -> Code | None:
         """Switch on the events of code in the traced packages. None for code in other files."""
-        if frame.f_code is not python or python.co_filename in self.recorder.scope.outside:
+        if frame.f_code is not python or python.co_filename in self._outside:
             return None  # compiled extensions can send events too, but have no frame
         code = self.recorder.codes.of(python, frame.f_globals)
         if code.role in _LOCAL and not code.is_armed and self._tool is not None:
@@ -120,13 +126,15 @@ class MonitoringHook(Hook):
     def _on_start(self, python: CodeType, offset: int) -> object:
         try:
             code = self._known.get(id(python))
-            if code is None or not code.is_armed:
-                code = self._discover(python, _frame(1))
-            if code and code.role == "traced":
+            if code is not None and code.is_armed and code.target is not None:
                 self.recorder.enter(code, _frame(1))
+                return None
+            code = self._discover(python, frame := _frame(1))
+            if code and code.role == "traced":
+                self.recorder.enter(code, frame)
             elif code and code.role == "maker":
-                self.made(_frame(1))
-            elif not (_MISSES_STAR_CALLS and self._look_for_star_call(_frame(1))):
+                self.made(frame)
+            elif not (_MISSES_STAR_CALLS and self._look_for_star_call(frame)):
                 return _DISABLE
         except Exception as error:
             self.recorder.fault(error)
@@ -155,7 +163,9 @@ class MonitoringHook(Hook):
 
     def _on_resume(self, python: CodeType, offset: int) -> object:
         try:
-            code = self._discover(python, frame := _frame(1))
+            code, frame = self._known.get(id(python)), _frame(1)
+            if code is None or not code.is_armed:
+                code = self._discover(python, frame)
             if code is None or code.role != "traced":
                 return _DISABLE
             self.resumed(code, frame, thrown=False)
@@ -184,51 +194,74 @@ class MonitoringHook(Hook):
             self.recorder.fault(error)
 
     def _on_call(self, python: CodeType, offset: int, callee: Any, first: object) -> object:
+        """Traced code calls something. One place can call many things, so it stays watched."""
         try:
             kind = type(callee)
-            if kind is FunctionType:
-                code = self._known.get(id(callee.__code__))
-                if code and code.is_armed:
-                    return None
-            elif kind is MethodDescriptorType and callee.__name__ not in FUNCTION_NAMES:
+            if kind is MethodType:
+                kind = type(callee := callee.__func__)
+            if kind is FunctionType and callee in self._dull:
                 return None
-            if target := self._builtin(callee, first) or self._python(python, offset, callee):
-                self.recorder.leaf(target, _frame(1))
-            elif kind is BuiltinFunctionType or kind is type:
-                return _DISABLE if self._always_calls(python, offset, callee) else None
+            if kind is MethodDescriptorType:
+                if callee in self._dull:
+                    return None
+                target = self.recorder.codes.builtin(first, callee.__name__)
+            elif kind is BuiltinFunctionType:
+                target = self.recorder.codes.bound(callee)
+            else:
+                target = self._other(python, offset, callee)
+            if target is None:
+                return self._pass_over(python, offset, callee)
+            self.recorder.leaf(target, _frame(1))
         except Exception as error:
             self.recorder.fault(error)
         return None
 
     def _on_c_raise(self, python: CodeType, offset: int, callee: Any, first: object) -> None:
         try:
-            if target := self._builtin(callee, first):
+            codes, is_method = self.recorder.codes, type(callee) is MethodDescriptorType
+            if (
+                target := codes.builtin(first, callee.__name__)
+                if is_method
+                else codes.bound(callee)
+            ):
                 self.recorder.leaf(target, _frame(1), raised=True)
         except Exception as error:
             self.recorder.fault(error)
 
-    def _builtin(self, callee: Any, first: object) -> Target | None:
-        if type(callee) is MethodDescriptorType:
-            return self.recorder.codes.builtin(first, callee.__name__)
-        return self.recorder.codes.bound(callee)
-
-    def _python(self, caller: CodeType, offset: int, callee: object) -> Target | None:
+    def _other(self, caller: CodeType, offset: int, callee: object) -> Target | None:
+        codes = self.recorder.codes
         if (function := objects.function_behind(callee)) is None:
-            return None
-        code = self.recorder.codes.of(function.__code__, function.__globals__)
+            return codes.bound(callee)
+        code = codes.of(function.__code__, function.__globals__)
         if code.target is None or code.role == "traced":
             return None
         if _MISSES_STAR_CALLS and bytecode.is_star_call(caller, offset):
             return None
         if code.forwards and (cells := function.__closure__):
-            cell = cells[function.__code__.co_freevars.index(FORWARDED)]
-            return self.recorder.codes.bound(cell.cell_contents)
+            return codes.bound(cells[function.__code__.co_freevars.index(FORWARDED)].cell_contents)
+        if code.is_callback and self._known[id(caller)].global_called(caller, offset):
+            return None
         return code.target if not code.suspends or bytecode.is_awaited(caller, offset) else None
 
-    def _always_calls(self, caller: CodeType, offset: int, callee: Any) -> bool:
-        """Whether the call names a built-in, such as `len(x)`. Any other may have many callees."""
-        name = callee.__name__
-        return (
-            _BUILTINS.get(name) is callee
-            and self._known[id(caller)].global_called(caller, offset) == name
-        )
+    def _pass_over(self, caller: CodeType, offset: int, callee: Any) -> object:
+        """See less of a callee that is no event, or of a place where it is called by its name."""
+        kind = type(callee)
+        if kind is MethodDescriptorType:
+            if callee.__name__ not in FUNCTION_NAMES or callee.__objclass__ is str:
+                self._dull.add(callee)
+        elif name := self._known[id(caller)].global_called(caller, offset):
+            if name not in FUNCTION_NAMES and _is_named(callee, name):  # or it may be a mock
+                return _DISABLE
+        elif kind is FunctionType and "<" not in callee.__code__.co_qualname:  # it lives anyway
+            code = self._known[id(callee.__code__)]
+            if code.target is None or code.role == "traced":
+                self._dull.add(callee)
+        return None
+
+
+def _is_named(callee: Any, name: str) -> bool:
+    if issubclass(type(callee), type):
+        return objects.qualname_of(callee) == name
+    return (
+        type(callee) is FunctionType or type(callee) is BuiltinFunctionType
+    ) and callee.__name__ == name

@@ -15,6 +15,7 @@ LONGEST_TEXT = 200
 bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 members_of: Callable[[type], Mapping[str, Any]] = vars(type)["__dict__"].__get__
 qualname_of: Callable[[type], str] = vars(type)["__qualname__"].__get__
+weak_offset_of: Callable[[type], int] = vars(type)["__weakrefoffset__"].__get__
 _module_of = vars(type)["__module__"].__get__
 _SIZED = {id(kind) for kind in (list, tuple, dict, set, frozenset, bytes, bytearray)}
 
@@ -44,7 +45,7 @@ def function_behind(callee: Any) -> FunctionType | None:
             callee = callee.__func__
         elif kind is partial:
             callee = callee.func
-        elif type(call := lookup(kind, "__call__")) is FunctionType:
+        elif kind is not type and type(call := lookup(kind, "__call__")) is FunctionType:
             return call
         elif issubclass(kind, type):
             return init if type(init := lookup(callee, "__init__")) is FunctionType else None

@@ -7,6 +7,7 @@ which the frame stands tells them apart.
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from types import CoroutineType, FrameType
 from typing import Any
 from weakref import ref
@@ -25,7 +26,6 @@ _set_profile, _get_profile = sys.setprofile, sys.getprofile
 class ProfileHook(Hook):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__(recorder)
-        self._profiler = self._make_profiler()
         self._removed = False
         self._local = threading.local()
         self._in_builtin: set[int] = set()  # frames that are in a call of a function in C
@@ -36,15 +36,16 @@ class ProfileHook(Hook):
         self._removed = False
         if _get_profile() is not None:
             return
-        _set_profile(self._profiler)
+        if threading.getprofile() is None:
+            if len(sys._current_frames()) > 1:
+                _profile_running_threads(self._on_new_thread)
+            threading.setprofile(self._on_new_thread)
+        if _get_profile() is None:
+            _set_profile(self._profiler_of_thread())
         if sys.version_info >= (3, 13) and not self._stop_watching:
             from callshape.tracer.monitoring import watch_throws
 
             self._stop_watching = watch_throws(self._on_throw)
-        if threading.getprofile() is None:
-            if len(sys._current_frames()) > 1:
-                _profile_running_threads(self._profiler)
-            threading.setprofile(self._on_new_thread)
 
     def remove(self) -> None:
         self._removed = True
@@ -58,31 +59,36 @@ class ProfileHook(Hook):
             _set_profile(None)
 
     def is_installed(self) -> bool:
-        return _get_profile() is self._profiler
+        profiler = _get_profile()
+        return profiler == self._on_new_thread or profiler is getattr(self._local, "profiler", self)
 
     def _on_new_thread(self, frame: FrameType, event: str, argument: Any) -> None:
-        _set_profile(self._profiler)
-        self._local.watch = _Watch(self._on_thread_end)
-        self._profiler(frame, event, argument)
+        _set_profile(profiler := self._profiler_of_thread())
+        self._local.watch = _Watch(self._on_thread_end, profiler)
+        profiler(frame, event, argument)
 
-    def _on_thread_end(self, thread: int) -> None:
-        if not self._removed and thread == threading.get_ident() and not self.is_installed():
+    def _on_thread_end(self, profiler: Profiler) -> None:
+        if not self._removed and _get_profile() is not profiler:
             self.recorder.report(LOST)
 
-    def _make_profiler(self) -> Profiler:
+    def _profiler_of_thread(self) -> Profiler:
         """The program calls this for all that it does, so it turns most events away at once."""
-        local, outside = self.recorder.local, self.recorder.scope.outside
+        thread, outside = self.recorder.local.thread, self.recorder.scope.outside
+        known, enter = self.recorder.codes.by_id, self.recorder.enter
 
         def profiler(frame: FrameType, event: str, argument: Any) -> None:
             try:
                 if event == "call":
-                    if frame.f_code.co_filename not in outside:
+                    if frame.f_code.co_filename in outside:
+                        if thread.top is not BOTTOM:
+                            self._on_outside_call(frame)
+                    elif (code := known.get(id(frame.f_code))) and code.edges and not code.suspends:
+                        enter(code, frame)
+                    else:
                         self._on_call(frame)
-                    elif local.thread.top is not BOTTOM:
-                        self._on_outside_call(frame)
                 elif argument is _set_profile and event == "c_call":
                     self._on_set_profile(frame)
-                elif (top := local.thread.top) is BOTTOM:
+                elif (top := thread.top) is BOTTOM:
                     return
                 elif event == "return":
                     if type(argument) is CoroutineType:
@@ -96,6 +102,7 @@ class ProfileHook(Hook):
             except Exception as error:
                 self.recorder.fault(error)
 
+        self._local.profiler = profiler
         return profiler
 
     def _on_call(self, frame: FrameType) -> None:
@@ -114,6 +121,8 @@ class ProfileHook(Hook):
             self._on_outside_call(frame)
 
     def _on_resume(self, code: Code, frame: FrameType) -> None:
+        if frame.f_lasti < code.start:
+            return
         if thrown := not bytecode.is_resumption(frame.f_code, frame.f_lasti):
             self._thrown_at[id(frame)] = frame.f_lasti
         self.resumed(code, frame, thrown)
@@ -174,12 +183,13 @@ class ProfileHook(Hook):
 class _Watch:
     """Kept in a thread's local storage, it is dropped as that thread's last act."""
 
-    def __init__(self, on_end: Callable[[int], None]) -> None:
-        self._on_end = on_end
+    def __init__(self, on_end: Callable[[Profiler], None], profiler: Profiler) -> None:
+        self._on_end = partial(on_end, profiler)
         self._thread = threading.get_ident()
 
     def __del__(self) -> None:
-        self._on_end(self._thread)
+        if self._thread == threading.get_ident():
+            self._on_end()
 
 
 def _is_unwinding(frame: FrameType) -> bool:

@@ -24,22 +24,31 @@ class Receivers:
         self.announced: dict[int, Entry] = {}  # by address, in the current Run
         self._earlier: dict[int, Entry] = {}
         self._log = out
+        self._append = out.events.append
         self._scope = scope
         self._lock = RLock()
         self._slots = count(1)
         self._serials = count(1)
-        self._events: dict[int, tuple[object, bytes]] = {}
+        self._events: dict[int, tuple[object, bytes]] = {}  # by the address of a type
 
-    def slot(self, receiver: object, is_new: bool) -> bytes:
-        address, kind = id(receiver), type(receiver)
+    def slot(self, receiver: object, is_init: bool, callers_slot: bytes | None) -> bytes:
+        """An `__init__` that is called from a method of the same object begins no new one."""
+        address, kind = id(receiver), id(type(receiver))
+        entry = self.announced.get(address)
+        if entry and entry[0] is _unknown and entry[2] == kind and not is_init:
+            return entry[1]
         with self._lock:
             entry = self.announced.get(address) or self._earlier.pop(address, None)
-            if entry is None or not _holds(entry, receiver, is_new):
-                slot = entry[1] if entry else log.word(next(self._slots))
-                entry = _getter(receiver), slot, id(kind), log.word(next(self._serials) % 2**32)
-            elif address in self.announced:
-                return entry[1]
-            self._log.append(self._event(kind) + entry[1] + entry[3])
+            if entry is None:
+                entry = self._new(receiver, log.word(next(self._slots)), kind)
+            elif entry[0] is not _unknown:
+                if entry[0]() is not receiver:
+                    entry = self._new(receiver, entry[1], kind)
+            elif entry[2] != kind or (is_init and entry[1] is not callers_slot):
+                entry = self._new(receiver, entry[1], kind)
+            self._append(
+                (self._events.get(kind) or self._define(receiver))[1] + entry[1] + entry[3]
+            )
             self.announced[address] = entry
             return entry[1]
 
@@ -55,26 +64,17 @@ class Receivers:
             self._earlier |= self.announced
             self.announced.clear()
 
-    def _event(self, kind: type) -> bytes:
-        if (known := self._events.get(id(kind))) is None:
-            name = f"{self._scope.spell(objects.module_of(kind))}:{objects.qualname_of(kind)}"
-            weak = ref(kind, partial(self._events.pop, id(kind)))
-            known = self._events[id(kind)] = weak, log.event(log.OBJECT, self._log.number_of(name))
-        return known[1]
+    def _new(self, receiver: object, slot: bytes, kind: int) -> Entry:
+        get = ref(receiver) if objects.weak_offset_of(type(receiver)) else _unknown
+        return get, slot, kind, log.word(next(self._serials) & 0xFFFFFFFF)
+
+    def _define(self, receiver: object) -> tuple[object, bytes]:
+        kind = type(receiver)
+        name = f"{self._scope.spell(objects.module_of(kind))}:{objects.qualname_of(kind)}"
+        weak = ref(kind, partial(self._events.pop, id(kind)))
+        self._events[id(kind)] = weak, log.event(log.OBJECT, self._log.number_of(name))
+        return self._events[id(kind)]
 
 
-def _holds(entry: Entry, receiver: object, is_new: bool) -> bool:
-    if entry[0] is _unknown:
-        return entry[2] == id(type(receiver)) and not is_new
-    return entry[0]() is receiver
-
-
-def _getter(receiver: object) -> Callable[[], object]:
-    try:
-        return ref(receiver)
-    except TypeError:
-        return _unknown
-
-
-def _unknown() -> object:
-    return _unknown
+def _unknown() -> None:
+    return None

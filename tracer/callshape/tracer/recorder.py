@@ -25,8 +25,8 @@ from callshape.tracer.receivers import Receivers
 from callshape.tracer.scope import Scope
 
 # A running call: its frame, its Code, the slot of its receiver, and the entry below.
-Entry = tuple[Any, Any, bytes, Any]
-BOTTOM: Entry = (object(), None, b"", None)
+Entry = tuple[Any, Any, bytes | None, Any]
+BOTTOM: Entry = (object(), None, None, None)
 
 _RELATION_SHIFT = 30
 _NO_SLOT = log.event(log.RESUME, 0)
@@ -61,60 +61,68 @@ class Recorder:
         self.overflowed = False
         self.problems: list[str] = []
         self._run_problems: set[str] = set()
-        self._append = out.append
+        self._tape = out.events
+        self._append = out.events.append
+        # Thread-local storage is slow. If a frame is on top of this one, it is the right one.
+        self._last_thread = self.local.thread
+        self._known_codes = self.codes.by_id
         self._known_receivers = self.receivers.announced
         self._slots: dict[int, bytes] = {}  # by the address of a generator's frame
         self._slot_numbers = count(1)
-        self._interrupted: set[int] = set()  # generators that were thrown into at a `yield`
+        self.interrupted: set[int] = set()  # generators that were thrown into at a `yield`
 
     def enter(self, code: Code, frame: FrameType) -> None:
-        """A traced function starts."""
-        if (target := code.target) is None:
-            target = self._first_call(code, frame)
-        thread = self.local.thread
-        top, back = thread.top, frame.f_back
-        if self.collector.latest is self.local.start and self.is_finalizing():
-            site, key = self._find_caller(top, None)
-        elif back is top[0]:
-            site, key = back, top[1].key + back.f_lasti
+        """A traced function starts. This and `leave` are most of what recording costs."""
+        thread, back = self._last_thread, frame.f_back
+        top = thread.top
+        if back is top[0] and self.collector.latest is self.collector.stops.stop:
+            key = top[1].key + back.f_lasti
         else:
-            site, key = self._find_caller(top, back)
-        data = target.edges.get(key) or self._define_edge(log.CALL, target, key, site, code)
-        slot = b""
-        if code.receiver or code.values:
-            variables = objects.copy_locals(frame) if code.needs_copy else frame.f_locals
-            if code.receiver:
-                receiver = variables[code.receiver]
-                known = self._known_receivers.get(id(receiver))
-                if known and known[0]() is receiver:
-                    slot = known[1]
-                else:
-                    is_new = code.is_init and not (known and known[1] is top[2])
-                    slot = self.receivers.slot(receiver, is_new)
-                data += slot
-            if code.values:
-                data = _arguments(code, variables) + data
-        if code.suspends:
-            data += self._take_slot(id(frame))
-        self._append(thread.tag + data)
+            thread = self._last_thread = self.local.thread
+            top = thread.top
+            back, key = self._find_caller(top, None if self.is_finalizing() else back)
+        try:
+            data = code.edges[key]
+        except KeyError:
+            data = self._define_call(code, frame, key, back)
+        slot = None
+        if code.receiver:
+            receiver = (objects.copy_locals(frame) if code.needs_copy else frame.f_locals)[
+                code.receiver
+            ]
+            known = self._known_receivers.get(id(receiver))
+            if known is not None and known[0]() is receiver:
+                slot = known[1]
+            else:
+                slot = self.receivers.slot(receiver, code.is_init, top[2])
+            data += slot
+        if code.is_special:
+            data = self._elaborate(code, frame, data)
+        if thread.tag:
+            data = thread.tag + data
+        try:
+            self._tape.write(data)
+        except ValueError:
+            self._tape.append(data)
         thread.top = frame, code, slot, top
 
     def leave(self, frame: FrameType, value: object) -> None:
-        thread = self.local.thread
-        if (top := thread.top)[0] is not frame and not (top := self._catch_up(frame)):
-            return
-        data = thread.ends[
-            NONE
-            if value is None
-            else TRUE
-            if value is True
-            else FALSE
-            if value is False
-            else RETURNED
-        ]
+        thread = self._last_thread
+        top = thread.top
+        if top[0] is not frame:
+            thread = self._last_thread = self.local.thread
+            if not (top := self._catch_up(frame)):
+                return
+        if value is None:
+            data = thread.ends[NONE]
+        else:
+            data = thread.ends[TRUE if value is True else FALSE if value is False else RETURNED]
         if top[1].values:
             data = log.json_event(log.VALUES, objects.describe([("return", value)])) + data
-        self._append(data)
+        try:
+            self._tape.write(data)
+        except ValueError:
+            self._tape.append(data)
         thread.top = top[3]
 
     def unwind(self, frame: FrameType, error: type | None) -> None:
@@ -122,7 +130,8 @@ class Recorder:
         if not (top := self._catch_up(frame)):
             return
         thread = self.local.thread
-        if top[1].suspends and id(frame) in self._interrupted:
+        if top[1].suspends and id(frame) in self.interrupted:
+            self.interrupted.remove(id(frame))
             data = thread.ends[log.UNFINISHED]
         else:
             data = thread.ends[log.RAISED]
@@ -132,42 +141,47 @@ class Recorder:
         thread.top = top[3]
 
     def suspend(self, frame: FrameType) -> None:
-        thread = self.local.thread
-        if (top := thread.top)[0] is frame or (top := self._catch_up(frame)):
-            self._append(thread.ends[log.SUSPENDED])
-            thread.top = top[3]
+        thread = self._last_thread
+        if (top := thread.top)[0] is not frame:
+            thread = self._last_thread = self.local.thread
+            if not (top := self._catch_up(frame)):
+                return
+        self._append(thread.ends[log.SUSPENDED])
+        thread.top = top[3]
 
     def resume(self, code: Code, frame: FrameType) -> None:
-        thread = self.local.thread
-        if self.collector.latest is self.local.start:
-            self.is_finalizing()
+        thread = self._last_thread = self.local.thread
+        if self.collector.latest is not self.collector.stops.stop:
+            self.is_finalizing()  # so that a generator which the collector closes keeps its calls
         self._append(thread.tag + self._slots.get(id(frame), _NO_SLOT))
-        thread.top = frame, code, b"", thread.top
+        thread.top = frame, code, None, thread.top
 
     def interrupt(self, frame: FrameType, interrupted: bool) -> None:
         """Say whether a generator that is resumed at a `yield` was thrown into."""
-        (self._interrupted.add if interrupted else self._interrupted.discard)(id(frame))
+        (self.interrupted.add if interrupted else self.interrupted.discard)(id(frame))
 
     def leaf(self, target: Target, frame: FrameType, raised: bool = False) -> None:
         """Traced code in `frame` calls a resource or callback, or that call has raised."""
-        thread = self.local.thread
+        thread = self._last_thread
         if frame is (top := thread.top)[0]:
             key = top[1].key + frame.f_lasti
         else:
-            site, key = self._find_caller(top, frame)
+            thread = self.local.thread
+            site, key = self._find_caller(thread.top, frame)
             if site is not frame or key >> _RELATION_SHIFT & 3 == DETACHED:
                 return
             key &= ~(3 << _RELATION_SHIFT)
         data = target.edges.get(key) or self._define_edge(log.LEAF, target, key, frame)
         if raised:
             data = bytes([data[0] - log.LEAF + log.LEAF_RAISED]) + data[1:]
-        self._append(thread.tag + data)
+        self._append(thread.tag + data if thread.tag else data)
 
     def is_finalizing(self) -> bool:
         """Whether the collector is what runs code now, and not a call that it has started."""
-        thread = self.local.thread
-        if (collection := self.collector.latest) is not self.local.start:
+        collection = self.collector.latest
+        if collection is self.collector.stops.stop or collection is not self.local.start:
             return False
+        thread = self.local.thread
         if thread.collection[0] is not collection:
             thread.collection = collection, id(thread.top)
         return thread.collection[1] == id(thread.top)
@@ -220,24 +234,32 @@ class Recorder:
                 raise error
         self.report(f"the tracer failed with {objects.qualname_of(type(error))}")
 
-    def _first_call(self, code: Code, frame: FrameType) -> Target:
-        python = frame.f_code
-        first = objects.copy_locals(frame)[python.co_varnames[0]] if python.co_argcount else None
-        return code.trace(python, first, self.scope)
+    def _define_call(self, code: Code, frame: FrameType, key: int, site: FrameType | None) -> bytes:
+        if (target := code.target) is None:
+            python, variables = frame.f_code, objects.copy_locals(frame)
+            first = variables[python.co_varnames[0]] if python.co_argcount else None
+            target = code.trace(python, first, self.scope)
+        return self._define_edge(log.CALL, target, key, site, code)
 
-    def _take_slot(self, address: int) -> bytes:
-        self._interrupted.discard(address)
-        if (slot := self._slots.get(address)) is None:
-            slot = self._slots[address] = log.event(log.RESUME, next(self._slot_numbers))
-        return slot
+    def _elaborate(self, code: Code, frame: FrameType, data: bytes) -> bytes:
+        """Add the arguments, if they are wanted, and the slot of a generator."""
+        if code.values:
+            variables = objects.copy_locals(frame) if code.needs_copy else frame.f_locals
+            data = _arguments(code, variables) + data
+        if code.suspends:
+            self.interrupted.discard(address := id(frame))
+            if address not in self._slots:
+                self._slots[address] = log.event(log.RESUME, next(self._slot_numbers))
+            data += self._slots[address]
+        return data
 
     def _find_caller(self, top: Entry, back: FrameType | None) -> tuple[FrameType | None, int]:
         """The frame whose line made the call, and a key for that place and how it is reached."""
         if back is None:
             return None, DETACHED << _RELATION_SHIFT
-        site, relation = self._walk(top, back) if top[1] else (back, DETACHED)
-        key = self.codes.of(site.f_code, site.f_globals).key
-        return site, key + (relation << _RELATION_SHIFT) + max(site.f_lasti, 0)
+        site, relation = (back, DETACHED) if top is BOTTOM else self._walk(top, back)
+        code = self._known_codes.get(id(site.f_code)) or self.codes.of(site.f_code, site.f_globals)
+        return site, code.key + (relation << _RELATION_SHIFT) + site.f_lasti
 
     def _walk(self, top: Entry, back: FrameType) -> tuple[FrameType, int]:
         """Go up to the running call. A comprehension on the way holds the more exact line."""

@@ -66,7 +66,8 @@ def wrapper_for(function: Any, source: FunctionType, values: bool, kind: str) ->
     def describe(recorder: Recorder, first: object) -> Code | None:
         hooked = recorder.codes.of(source.__code__, source.__globals__)
         if hooked.role == "traced":
-            hooked.values |= values
+            if values:
+                hooked.values = hooked.is_special = True
             return None
         code = recorder.codes.new(source.__code__, source.__globals__)
         code.values, code.wraps = values, python

@@ -27,9 +27,12 @@ def _api(name: str, *signature: Any) -> Any:
 
 
 def share_profiler(profiler: object) -> None:
-    """Give this thread's profiler to every thread that has none."""
+    """Give a profiler to every other thread that has none. This one must have none yet."""
     ours = _ThreadState.from_address(_api("PyThreadState_Get", c_void_p)())
-    if ours.profile_object != id(profiler):
+    sys.setprofile(sample := lambda *event: None)
+    trampoline, held = ours.profile_function, ours.profile_object
+    sys.setprofile(None)
+    if held != id(sample):
         raise RuntimeError("this build of Python lays out its threads in another way")
     first = _api("PyInterpreterState_ThreadHead", c_void_p, c_void_p)
     set_profile = _api("_PyEval_SetProfile", c_int, c_void_p, c_void_p, py_object)
@@ -40,8 +43,8 @@ def share_profiler(profiler: object) -> None:
         address = first(ours.interpreter)
         while address:
             state = _ThreadState.from_address(address)
-            if not state.profile_function:
-                set_profile(address, ours.profile_function, profiler)
+            if not state.profile_function and address != ctypes.addressof(ours):
+                set_profile(address, trampoline, profiler)
             address = state.next
     finally:
         sys.setswitchinterval(interval)

@@ -209,6 +209,8 @@ recording = Recording
 
 def join() -> None:
     """Take part in the session that the environment names, if it is still running."""
+    if active:
+        return
     session = os.environ[children.SESSION]
     try:
         plan, excluded = folder.load_plan(session)

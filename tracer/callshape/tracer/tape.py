@@ -21,18 +21,26 @@ class Tape:
     first append.
     """
 
-    def __init__(self, path: str, on_failure: Callable[[OSError], None]) -> None:
+    def __init__(
+        self,
+        path: str,
+        on_failure: Callable[[OSError], None],
+        stamp: Callable[[], bytes] | None = None,
+    ) -> None:
+        """What `stamp` gives is put before each append."""
+        self._stamp = stamp
         self._path = path
         self._on_failure = on_failure
         self._lock = RLock()
         self._window: mmap | None = None
-        self._write: Callable[[bytes], object] = _no_room
+        # Quicker than `append`, but it raises ValueError whenever that is needed instead.
+        self.write: Callable[[bytes], object] = _no_room
         self._start = self._size = 0
         self._closed = False
 
     def append(self, data: bytes) -> None:
         try:
-            self._write(data)
+            self.write(data)
         except ValueError:
             self._append_slowly(data)
 
@@ -58,6 +66,8 @@ class Tape:
         self._unmap()
 
     def _append_slowly(self, data: bytes) -> None:
+        if self._stamp:
+            data = self._stamp() + data
         with self._lock:
             while not self._closed:
                 if self._window is not None and len(self._window) - self._window.tell() >= len(
@@ -84,8 +94,8 @@ class Tape:
             self._window = self._map(file, length)
         finally:
             Real.close(file)
-        if getattr(sys, "_is_gil_enabled", lambda: True)():  # or else every append takes the lock
-            self._write = self._window.write
+        if not self._stamp and getattr(sys, "_is_gil_enabled", lambda: True)():
+            self.write = self._window.write
 
     def _map(self, file: int, length: int) -> mmap:
         if sys.version_info >= (3, 13) and sys.platform != "win32":
@@ -96,7 +106,7 @@ class Tape:
         return Real.mmap(file, length, offset=self._start)
 
     def _unmap(self) -> None:
-        self._write = _no_room
+        self.write = _no_room
         if (window := self._window) is None:
             return
         self._start += window.tell()
