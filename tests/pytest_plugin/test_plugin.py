@@ -116,6 +116,19 @@ def test_a_test_is_edited_when_it_or_what_it_uses_is(shop, old, new, summary):
     assert summary in shop.run().out
 
 
+def test_a_test_is_the_same_whichever_others_are_collected(shop):
+    for name in "ab":
+        fixture = f"import pytest\n@pytest.fixture\ndef word():\n    return {name!r}"
+        test = (
+            "@pytest.mark.parametrize('url', ['/a/b', '/c/d'])\ndef test_it(word, url):\n    pass"
+        )
+        shop.write(f"tests/{name}/conftest.py", fixture)
+        shop.write(f"tests/{name}/test_{name}.py", f"import pytest\n{test}")
+    before = shop.update()
+    assert "Judged 1 test;" in shop.run("tests/a/test_a.py::test_it[/c/d]").out
+    assert shop.update("tests/a") == before
+
+
 def test_doctests_are_judged_too(shop):
     shop.append("shop/cart.py", 'def demo():\n    ">>> demo()"\n    validate(1)')
     shop.update("--doctest-modules")

@@ -93,6 +93,13 @@ def test_deleted_tests_go_and_so_do_the_models_that_only_they_had(shop):
     assert b"fsync" not in files["shop.store.Store.txt"]
 
 
+def test_work_that_is_done_once_stays_when_the_test_that_did_it_goes(shop):
+    shop.write("tests/test_a.py", "from shop.store import table\ndef test_first():\n    table()")
+    shop.update()
+    (shop.root / "tests/test_a.py").unlink()
+    assert b"dict.update" in shop.update()["shop.store.txt"]
+
+
 def test_ids_that_hold_addresses_or_temporary_paths_do_not_churn(shop):
     test = """
     import tempfile, uuid

@@ -116,7 +116,7 @@ def test_a_step_that_timing_can_explain_is_no_finding_beside_an_edit(shop, monke
     )
     before = shop.update()
     monkeypatch.setenv("LATE", "1")
-    shop.edit(CART, '"paid"', '"settled"')
+    shop.edit(CART, '"paid"', 'str("settled")')
     outcome = shop.run("--callshape-strict")
     assert outcome.said == []
     assert "Varied" in outcome.out

@@ -4,12 +4,11 @@ import ast
 import inspect
 import re
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -20,7 +19,8 @@ from callshape.analyzer.regression.syntax import ERRATIC, Definition, digest, pa
 
 PLATFORM = f"{sys.platform}-{sys.version_info.major}.{sys.version_info.minor}"
 
-Name = tuple[str, str]  # a module, and what it defines; "" for the statements that define nothing
+Name = tuple[str, str]  # a file, and what it defines; "" for the statements that define nothing
+Definitions = dict[str, list[ast.AST | tuple[str, str]]]  # code, or a module and a name in it
 
 # In parameters: addresses, absolute paths, UUIDs, dates and time stamps.
 _FLEETING = re.compile(
@@ -30,15 +30,13 @@ _FLEETING = re.compile(
 )
 
 
-def keys(ids: Iterable[str]) -> dict[str, str]:
-    """A key for each test id. Those that differ only in what is fleeting are numbered."""
-    found, seen = {}, Counter[str]()
-    for nodeid in dict.fromkeys(ids):
-        name, _, parameters = nodeid.partition("[")
-        lasting = f"{name}[{_FLEETING.sub('?', parameters)}"
-        seen[lasting] += 1
-        found[nodeid] = digest([lasting, str(seen[lasting])], 10)
-    return found
+def key(item: pytest.Item) -> str:
+    """A digest of the test's id. Parameters that may be fleeting are known by their position."""
+    name, _, parameters = item.nodeid.partition("[")
+    lasting = _FLEETING.sub("?", parameters)
+    cases = getattr(getattr(item, "callspec", None), "indices", {})
+    position = sorted(cases.items()) if lasting != parameters else ""
+    return digest([name, lasting, str(position)], 10)
 
 
 class _Piece(NamedTuple):
@@ -52,13 +50,14 @@ class Fingerprints:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
+        self._modules: dict[str, tuple[str, str]] = {}  # the name and the package of each file
         self._definitions = cache(self._read_module)
         self._piece = cache(self._read_piece)
         self._whole = cache(self._follow)
 
     def test(self, item: pytest.Item, steady: bool) -> Test:
         if isinstance(item, pytest.Function):
-            source, erratic = self._whole(frozenset(_roots(item)))
+            source, erratic = self._whole(frozenset(self._roots(item)))
             erratic |= hasattr(item.function, "hypothesis")
         elif isinstance(item, pytest.DoctestItem):
             source, erratic = digest(example.source for example in item.dtest.examples), False
@@ -73,47 +72,57 @@ class Fingerprints:
         return digest(digests), any(piece.erratic for piece in pieces)
 
     def _read_piece(self, name: Name) -> _Piece:
-        module, defined = name[0], self._definitions(name[0])
-        nodes = [node for node in defined.get(name[1], ()) if isinstance(node, ast.AST)]
-        text = words(nodes)
-        uses = [(module, word) for word in defined.keys() & {*text, ""}]
-        uses += [origin for origin in defined.get(name[1], ()) if isinstance(origin, tuple)]
+        file, defined = name[0], self._definitions(name[0])
+        text = words(node for node in defined.get(name[1], ()) if isinstance(node, ast.AST))
+        uses = [(file, word) for word in defined.keys() & {*text, ""}]
+        uses += [(self._file_of(module), word) for module, word in _imports(defined, name[1])]
         # `helpers.make` uses `make` of the module that was imported as `helpers`.
-        for origin in [o for _, word in uses for o in defined.get(word, ()) if type(o) is tuple]:
-            inner = ".".join(filter(None, origin))
-            uses += [(inner, word) for word in self._definitions(inner).keys() & text]
+        for origin in [o for word in defined.keys() & text for o in _imports(defined, word)]:
+            other = self._file_of(".".join(filter(None, origin)))
+            uses += [(other, word) for word in self._definitions(other).keys() & text]
         return _Piece(digest(text) if text else "", uses, not ERRATIC.isdisjoint(text))
 
-    def _read_module(self, name: str) -> dict[str, list[ast.AST | Name]]:
-        found: dict[str, list[ast.AST | Name]] = defaultdict(list)
-        module = getattr(sys.modules.get(name), "__dict__", {})
-        if self._is_test_code(name, file := Path(module.get("__file__") or "")):
-            for node in parse(file).body:
-                for defined, meaning in _bindings(node, module.get("__package__") or ""):
-                    found[defined].append(meaning)
-        return dict(found)
+    def _read_module(self, file: str) -> Definitions:
+        found: Definitions = {}
+        module, package = self._modules.get(file, ("", ""))
+        if self._is_test_code(module, Path(file)):
+            for node in parse(Path(file)).body:
+                for defined, meaning in _bindings(node, package):
+                    found.setdefault(defined, []).append(meaning)
+        return found
 
     def _is_test_code(self, module: str, file: Path) -> bool:
         if file.suffix != ".py" or {"site-packages", "dist-packages"}.intersection(file.parts):
             return False
-        if module.partition(".")[0] in ("callshape", *sys.stdlib_module_names):
-            return False
         inside = not Path(self._scope.relative(file)).is_absolute()
-        return inside and not self._scope.is_traced(module, file)
+        standard = module.partition(".")[0] in sys.stdlib_module_names
+        return inside and not standard and not self._scope.is_traced(module, file)
+
+    def _file_of(self, module: str, namespace: Mapping[str, Any] | None = None) -> str:
+        """Modules are told apart by their files, since many can have the name `conftest`."""
+        found: Mapping[str, Any] = namespace or getattr(sys.modules.get(module), "__dict__", {})
+        file = str(found.get("__file__") or "")
+        self._modules[file] = module, found.get("__package__") or ""
+        return file
+
+    def _roots(self, item: pytest.Function) -> Iterator[Name]:
+        fixtures = [d.func for ds in item._fixtureinfo.name2fixturedefs.values() for d in ds]
+        functions = map(inspect.unwrap, [item.function, *fixtures])
+        for thing in (*functions, *(item.cls.__mro__ if item.cls else ())):
+            module = getattr(thing, "__module__", None) or ""
+            file = self._file_of(module, getattr(thing, "__globals__", None))
+            name = getattr(thing, "__qualname__", "").partition(".<locals>")[0]
+            yield from ((file, name), (file, name.partition(".")[0]))
+        file = self._file_of(item.module.__name__, vars(item.module))
+        for name in (item.originalname, "pytestmark", "setup_function", "setup_module"):
+            yield file, name
 
 
-def _roots(item: pytest.Function) -> Iterator[Name]:
-    fixtures = [d.func for ds in item._fixtureinfo.name2fixturedefs.values() for d in ds]
-    for thing in (item.function, *fixtures, *(item.cls.__mro__ if item.cls else ())):
-        thing = inspect.unwrap(thing)
-        module = getattr(thing, "__module__", None) or ""
-        name = getattr(thing, "__qualname__", "").partition(".<locals>")[0]
-        yield from ((module, name), (module, name.partition(".")[0]))
-    for name in (item.originalname, "pytestmark", "setup_function", "setup_module"):
-        yield getattr(item.module, "__name__", ""), name
+def _imports(defined: Definitions, name: str) -> list[tuple[str, str]]:
+    return [origin for origin in defined.get(name, ()) if isinstance(origin, tuple)]
 
 
-def _bindings(node: ast.stmt, package: str) -> Iterator[tuple[str, ast.AST | Name]]:
+def _bindings(node: ast.stmt, package: str) -> Iterator[tuple[str, ast.AST | tuple[str, str]]]:
     if isinstance(node, ast.Import):
         yield from ((alias.asname or alias.name, (alias.name, "")) for alias in node.names)
     elif isinstance(node, ast.ImportFrom):

@@ -24,7 +24,8 @@ RECORDING = "recording"
 class Observer:
     def __init__(self, config: pytest.Config, scope: Scope, settings: Settings) -> None:
         self._config, self._scope = config, scope
-        self._ids: dict[pytest.Item, str] = {}  # as collected: xdist adds a group's name later
+        # The key and the id of each test as it was collected: xdist may add a group's name later.
+        self._ids: dict[pytest.Item, tuple[str, str]] = {}
         self._begun: dict[str, pytest.Item] = {}
         self._status: dict[str, Status] = {}
         self._broken_files: set[str] = set()
@@ -41,7 +42,7 @@ class Observer:
         self.recording.mark("")
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._ids[item] = item.nodeid
+        self._ids.setdefault(item, (identity.key(item), item.nodeid))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -50,7 +51,7 @@ class Observer:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self._begun[item.nodeid] = item
-        self._ids.setdefault(item, item.nodeid)
+        self.pytest_itemcollected(item)  # a plugin may have made it since
         self.recording.mark(item.nodeid)
         try:
             return (yield)
@@ -71,9 +72,8 @@ class Observer:
     def finish(self, keep_as: Path) -> Observation:
         """Stop, read the recording, and leave it in `keep_as`."""
         self.recording.stop()
-        keys = identity.keys(self._ids.values())
         seen = Observation(
-            names={key: nodeid for nodeid, key in keys.items()},
+            names=dict(self._ids.values()),
             whole_files=self._whole_files(),
             sources=self._scope.sources(),
             problems=self.recording.problems,
@@ -81,7 +81,7 @@ class Observer:
         fingerprints = identity.Fingerprints(self._scope)
         for run in read(self._folder):
             item = self._begun.get(run.id)
-            key = keys[self._ids[item]] if item else NO_TEST
+            key = self._ids[item][0] if item else NO_TEST
             _add(run, key, seen)
             if item:
                 seen.tests[key] = fingerprints.test(item, steady=not run.threaded)

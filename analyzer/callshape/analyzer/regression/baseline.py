@@ -91,12 +91,12 @@ def _read_index(file: Path, snapshot: Snapshot) -> None:
 def save(snapshot: Snapshot, folder: Path, before: Snapshot) -> int:
     """Make the folder, which holds `before`, hold `snapshot`. Tell how many files that changed."""
     old, new = _by_component(before.paths), _by_component(snapshot.paths)
-    texts = dict(_index_texts(snapshot, new))
+    texts = {}
     for component, name in _file_names(new).items():
-        if _sequences(old[component]) == _sequences(new[component]) and _is_sound(folder / name):
-            texts[name] = content(folder / name)
-        else:
-            texts[name] = text_of(models.write(new[component]))
+        same = _sequences(old[component]) == _sequences(new[component])
+        keep = same and _describes(folder / name, new[component])
+        texts[name] = content(folder / name) if keep else text_of(models.write(new[component]))
+    texts.update(_index_texts(snapshot, new))
     stale = {*_model_files(folder), *filter(is_ours, (folder / INDEX).rglob("*.txt"))}
     stale -= {folder / name for name in texts}
     if not (folder / ".gitattributes").exists():
@@ -112,11 +112,17 @@ def _write(file: Path, text: str) -> bool:
     return changed
 
 
-def _is_sound(file: Path) -> bool:
+def _describes(file: Path, functions: Mapping[str, Takers]) -> bool:
+    """Whether a model file is whole and true, as it may not be after a merge."""
     try:
-        return file.is_file() and bool(models.read(file))
-    except CallshapeError:
+        stored = {model.name: model.automaton for model in models.read(file)}
+    except (CallshapeError, FileNotFoundError):
         return False
+    return stored.keys() == functions.keys() and all(
+        stored[function].accepts(events)
+        for function, takers in functions.items()
+        for events in models.sequences(takers)
+    )
 
 
 def _sequences(functions: Mapping[str, Takers]) -> object:

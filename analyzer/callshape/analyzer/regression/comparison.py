@@ -13,7 +13,7 @@ from callshape.analyzer.core.settings import Settings
 from callshape.analyzer.regression import causes, edits
 from callshape.analyzer.regression.causes import Cause
 from callshape.analyzer.regression.outline import Code
-from callshape.analyzer.regression.paths import name_of, steps_in
+from callshape.analyzer.regression.paths import is_event, name_of, steps_in
 from callshape.analyzer.regression.sides import Sides, Suites
 from callshape.analyzer.regression.signs import signs_of
 from callshape.analyzer.regression.snapshot import NO_TEST, Observation, Snapshot, only
@@ -101,15 +101,17 @@ class Comparison:
         functions |= {f for f in result.paths if self.sides.edit_of(f).units} - pending
         fresh = suites.added | suites.edited if with_tests else set()
         dropped = suites.deleted | suites.marked if with_tests else set()
-        whole = not suites.not_run and new.finished
+        imports = {NO_TEST} if new.finished and not suites.not_run else set()
         for function in result.paths.keys() | new.paths.keys():
-            renewed = fresh | suites.judged if function in functions else fresh
-            if whole and (function in functions or function not in result.paths):
-                renewed = renewed | {NO_TEST}
-            self._renew(result, function, renewed, dropped)
+            self._renew(result, function, fresh, dropped)
+            inherits = (
+                with_tests and function not in pending and self._lacks_steps(result, function)
+            )
+            if inherits or function in functions:
+                self._renew(result, function, fresh | suites.judged | imports, dropped)
         result.tests = {t: it for t, it in result.tests.items() if t not in dropped}
         result.tests |= {test: new.tests[test] for test in fresh}
-        result.code = self._code_for(result, pending, functions, suites.judged | fresh)
+        result.code = self._code_for(result, pending, functions)
         return result
 
     def _renew(self, result: Snapshot, function: str, renewed: Set[str], dropped: Set[str]) -> None:
@@ -118,13 +120,18 @@ class Comparison:
         for part in filter(None, [kept, only(self.new.paths.get(function, {}), renewed)]):
             result.add_paths({function: part})
 
-    def _code_for(
-        self, result: Snapshot, pending: Set[str], renewed: Set[str], seen: Set[str]
-    ) -> dict[str, Code]:
-        """A unit still counts as edited while tests that did not run have old paths through it."""
-        waiting = set(pending)
-        if not_seen := self.suites.not_run - seen:
-            waiting |= {f for f in renewed if only(result.paths.get(f, {}), not_seen)}
+    def _lacks_steps(self, result: Snapshot, function: str) -> bool:
+        """Work that is done once may have moved from a test that is gone to one that is not."""
+        taken = only(self.new.paths.get(function, {}), self.suites.judged | {NO_TEST})
+        known = result.paths.get(function, {})
+        missing = filter(is_event, steps_in(taken) - steps_in(known))
+        return bool(taken) and (not known or any(missing))
+
+    def _code_for(self, result: Snapshot, pending: Set[str], renewed: Set[str]) -> dict[str, Code]:
+        """A unit still counts as edited while tests that did not pass have old paths through it."""
+        failed = {test for test, status in self.new.status.items() if status == "failed"}
+        unseen = self.suites.not_run | failed
+        waiting = pending | {f for f in renewed if only(result.paths.get(f, {}), unseen)}
         held = {unit for function in waiting for unit in self.sides.units_of(function)}
         if pending:  # the edit behind it may be anywhere upstream
             accepted = {u for function in renewed - waiting for u in self.sides.units_of(function)}

@@ -34,8 +34,13 @@ class Edit(NamedTuple):
 
     def naming(self, steps: Iterable[str]) -> list[str]:
         """The steps that a statement which came or went calls by name."""
-        words = ((step, re.split("[:.]", step)[-1]) for step in steps)
-        return [step for step, word in words if call_mark(COMMAND, word) in self.marks]
+        return [step for step in steps if call_mark(COMMAND, _callee(step)) in self.marks]
+
+    def points_at(self, step: str) -> bool:
+        """Whether it touched this call, a helper that may make it, or the way to it."""
+        calls = {call_mark(kind, _callee(step)) for kind in (COMMAND, QUERY)}
+        unnamed = step == "callback" and self.explains(self.removed | self.added)
+        return self.reroutes or unnamed or bool(self.marks & (calls | _HELPER_CALLS))
 
     @property
     def reroutes(self) -> bool:
@@ -49,6 +54,10 @@ class Edit(NamedTuple):
     def refills(self) -> bool:
         """A container is filled another way, so that calls that mutate it come or go."""
         return STORE in self.removed | self.added
+
+
+def _callee(step: str) -> str:
+    return re.split("[:.]", step.removesuffix(".__init__"))[-1]
 
 
 def edited_units(old: Mapping[str, Code], new: Mapping[str, Code]) -> set[str]:

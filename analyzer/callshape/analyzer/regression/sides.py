@@ -82,7 +82,7 @@ class Sides:
         )
 
     def all_ran(self, tests: Set[str]) -> bool:
-        return tests - self.suites.deleted <= self.suites.judged
+        return tests - self.suites.deleted - {NO_TEST} <= self.suites.judged
 
     @cached_property
     def reach(self) -> dict[str, set[str]]:

@@ -104,13 +104,16 @@ def _hints(kind: Literal["lost", "new"], versions: Versions) -> Iterator[Sign]:
 
 def _step_level(step: str, tests: set[str], lost: bool, versions: Versions) -> tuple[Level, bool]:
     edit, sides = versions.edit, versions.sides
-    if edit.explains(edit.removed if lost else edit.added):
-        return "note" if step[0] == MUTATOR and edit.refills else "fail", True
+    direct = edit.explains(edit.removed if lost else edit.added)
+    if direct and step[0] == MUTATOR and edit.refills:
+        return "note", True
+    if direct and edit.points_at(step):
+        return "fail", True
     if lost and not all(sides.all_ran(ts) for path, ts in versions.old.items() if step in path):
         return "noise", False
     always = all(step in path for path in (versions.old if lost else versions.new))
     own = bool(edit.units) and (not edit.tidy or sides.weight(tests) == STEADY * len(tests))
-    return _at_a_distance(tests, sides, own, always), False
+    return _at_a_distance(tests, sides, own, always), direct
 
 
 def _at_a_distance(tests: Set[str], sides: Sides, own: bool, always: bool) -> Level:
@@ -149,7 +152,8 @@ def _shifted(
     weight = sides.weight(tests, any_platform=direct and bool(edit.marks))
     if direct:
         traded = edit.reroutes and len(tests) >= versions.stayers(shift)
-        plain = fresh and dead and (edit.marks or not (shift.fewer or shift.more))
+        steps = shift.fewer + shift.more
+        plain = fresh and dead and (not steps or any(map(edit.points_at, steps)))
         counts = (plain and weight) or ((fresh or dead or traded) and weight >= STEADY)
     else:
         steady = weight > len(tests) and (edit.units or _is_reached(tests, sides))
