@@ -1,7 +1,7 @@
 """Writing files so that a reader sees the old content or the new, never half of it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -39,12 +39,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write(path: Path, content: str | bytes) -> None:
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
-
-
-def require_apart(output: Path | None, inputs: Iterable[str | Path]) -> None:
-    """Refuse an output that would take the place of one of the inputs."""
-    if output and output.is_file() and output.resolve() in {Path(i).resolve() for i in inputs}:
-        raise CallshapeError(f"{output} is also an input; write to another file")
 
 
 def output_folder(root: Path) -> Path:
