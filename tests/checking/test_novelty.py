@@ -2,6 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from brute_force import language, random_automaton, traces_of
 from callshape.analyzer import api
@@ -54,6 +55,12 @@ def test_the_command_gives_a_verdict_for_each_trace_in_order(analyze):
     assert checked.status == 1
     assert [trace["flagged"] for trace in checked.json["traces"]] == [False, True, False]
     assert analyze("check", "model.json", "old.txt").status == 0
+
+
+def test_a_run_that_was_not_fully_recorded_is_not_blamed_for_what_it_lacks():
+    models = api.mine(traces_of(*TRAINING), learner="ktail", k=4)
+    traces = [replace(t, partial=True) for t in traces_of("open write", "close open")]
+    assert [verdict.flagged for verdict in api.check(models, traces).verdicts] == [False, True]
 
 
 def test_a_fault_deep_in_a_long_trace_is_explained():

@@ -1,5 +1,7 @@
 """From paths to traces: the readers and a view, joined, and mapped over the files."""
 
+import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import import_module
@@ -11,7 +13,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callshape.analyzer.core.calls import Run
-from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
+from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.core.traces import Trace, TraceSet, View, group
 from callshape.analyzer.core.workers import spread
@@ -34,7 +37,7 @@ class Source(Struct, frozen=True):
     def __iter__(self) -> Iterator[Trace]:
         components = load_settings(Path()).components
         for part in self._parts():
-            yield from self._traces(part, components)
+            yield from self._traces(part, components, set())
 
     def _parts(self) -> list[Part]:
         return independent_parts(find_inputs(self.paths), self.options)
@@ -47,13 +50,26 @@ class Source(Struct, frozen=True):
 
         return [(path,) for path in recording.parts(part[0])]
 
-    def _traces(self, part: Part, components: Components) -> Iterator[Trace]:
+    def _traces(self, part: Part, components: Components, gaps: set[str]) -> Iterator[Trace]:
+        """`gaps` collects the ids of the runs that were not fully recorded."""
         for kind, items in groupby(read_part(part, self.options), type):
-            if kind is Run:
-                view = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
-                yield from view.cut(regroup(cast(Iterable[Run], items), components))
-            else:
+            if kind is not Run:
                 yield from cast(Iterable[Trace], items)
+                continue
+            view = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
+            runs = _noting_gaps(cast(Iterable[Run], items), gaps)
+            for trace in view.cut(regroup(runs, components)):
+                yield replace(trace, partial=True) if trace.id in gaps else trace
+        if gaps:
+            message = f"calls may be missing in {counted(len(gaps), 'run')}, such as {min(gaps)!r}"
+            warnings.warn(message, CallshapeWarning, stacklevel=2)
+
+
+def _noting_gaps(runs: Iterable[Run], gaps: set[str]) -> Iterator[Run]:
+    for run in runs:
+        if not run.complete:
+            gaps.add(run.id)
+        yield run
 
 
 def gather(traces: Iterable[Trace]) -> list[TraceSet]:
@@ -78,11 +94,16 @@ def _gather_files(source: Source) -> list[TraceSet]:
 
 
 def _gather_part(source: Source, components: Components, home: Path, part: Part) -> list[TraceSet]:
+    gaps: set[str] = set()
     if part[0].is_absolute() or Path.cwd() == home:
-        return group(source._traces(part, components))
-    # A cluster's worker stands in another folder, which must not show in the ids.
-    traces, prefix = source._traces(tuple(home / p for p in part), components), str(home / "_")[:-1]
-    return group(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
+        sets = group(source._traces(part, components, gaps))
+    else:  # a cluster's worker stands in another folder, which must not show in the ids
+        traces = source._traces(tuple(home / path for path in part), components, gaps)
+        prefix = os.path.join(home, "")
+        sets = group(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
+    for each in sets:
+        each.partial = bool(gaps)
+    return sets
 
 
 def _size(path: Path) -> int:

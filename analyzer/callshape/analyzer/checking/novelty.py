@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache, reduce
 
 from msgspec.structs import replace
 
@@ -9,6 +10,7 @@ from callshape.analyzer.checking import guards, habits
 from callshape.analyzer.checking.explanation import explain, miscounted
 from callshape.analyzer.checking.reordering import fitting_order
 from callshape.analyzer.checking.surprise import Assessor
+from callshape.analyzer.core.automaton import START, Automaton, reachable
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
@@ -38,7 +40,9 @@ class _Judge:
         self._known: dict[Hashable, tuple[float, _Group | None]] = {}
 
     def __call__(self, trace: Trace) -> tuple[float, _Group | None]:
-        key = (trace.events, trace.concurrent) if trace.concurrent else trace.events
+        key: Hashable = trace.events
+        if trace.concurrent or trace.partial:
+            key = key, trace.concurrent, trace.partial
         surprise, group = self._known.get(key) or self._known.setdefault(key, self._by_order(trace))
         if trace.values is not None and (finding := self._by_values(trace)):
             group = self._join(finding.id, trace, finding, True)
@@ -61,6 +65,8 @@ class _Judge:
             order = fitting_order(automaton, events, {*trace.concurrent, *model.concurrent})
             fits, events = order is not None, order or events
         surprise, anomalous, miscount = self._assess(events)
+        if trace.partial and _lacks_only_events(automaton, events):
+            return surprise, None
         if fits and miscount:
             return surprise, self._join(miscount, trace, miscounted(model, trace, miscount), True)
         if fits:
@@ -95,6 +101,16 @@ class _Judge:
             groups = [group for _, group in members]
             ids = tuple(dict.fromkeys(id for group in groups for id in group.ids))[:ORIGINS_KEPT]
             yield replace(members[0][0], traces=ids, count=sum(g.count for g in groups)), groups
+
+
+def _lacks_only_events(automaton: Automaton, events: Events) -> bool:
+    """Whether the trace would fit with more events in it."""
+
+    def onward(state: int) -> Iterable[int]:
+        return (t.target for each in automaton.out[state].values() for t in each)
+
+    step = cache(lambda states, event: automaton.step(reachable(states, onward), event))
+    return bool(reduce(step, events, frozenset([START])))
 
 
 def check(models: Sequence[Model], traces: Iterable[Trace], strict: bool = False) -> Report:

@@ -37,6 +37,7 @@ class Model(Struct, frozen=True, dict=True, omit_defaults=True):
     examples: tuple[Example, ...] = ()
     findings: tuple[Finding, ...] = ()  # notes on the training traces: `suspect`, `spurious`
     concurrent: tuple[tuple[str, str], ...] = ()  # events whose order means nothing
+    partial: bool = False  # learned from runs that were not fully recorded
     parameters: tuple[Parameters, ...] = ()  # common values, if values were read
     habits: Habits | None = None  # for a corpus so varied that new traces seldom fit
     tolerance: Tolerance | None = None  # without one, every trace that does not fit is flagged

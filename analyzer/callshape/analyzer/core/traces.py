@@ -41,6 +41,7 @@ class Trace(Struct, frozen=True, gc=False):
     values: tuple[Values, ...] | None = None  # for each event
     sites: tuple[Site | None, ...] | None = None  # for each event, the line that made it
     concurrent: Pairs = frozenset()  # sorted pairs of events that overlapped in time
+    partial: bool = False  # its run was not fully recorded, so events may be missing
 
 
 class TraceSet:
@@ -54,6 +55,7 @@ class TraceSet:
         self.sites: dict[Events, tuple[Site | None, ...]] = {}  # as first seen
         self.valued: list[Trace] = []  # the traces that came with values, whole
         self.concurrent: set[tuple[str, str]] = set()
+        self.partial = False  # some run of the input was not fully recorded
         for trace in traces:
             self.add(trace)
 
@@ -88,6 +90,7 @@ class TraceSet:
         self.sites = later.sites | self.sites
         self.valued += later.valued
         self.concurrent |= later.concurrent
+        self.partial |= later.partial
 
 
 def group(traces: Iterable[Trace]) -> list[TraceSet]:

@@ -66,4 +66,5 @@ def _learn(traces: TraceSet, pairs: PairRules, options: MineOptions) -> Model:
     learner = import_module(f"{__name__}.{_LEARNERS[options.learner]}")
     automaton, kept = learner.learn(traces, rules, options)
     concurrent = tuple(sorted(traces.concurrent))
-    return Model(traces.subject, automaton, tuple(kept), traces.total, concurrent=concurrent)
+    model = Model(traces.subject, automaton, tuple(kept), traces.total)
+    return replace(model, concurrent=concurrent, partial=traces.partial)
