@@ -285,6 +285,16 @@ def test_callbacks_are_seen_in_every_form_of_call_and_hold_what_they_call(projec
     ]
 
 
+def test_what_is_called_by_a_global_name_was_not_handed_in(project):
+    project.write("helpers.py", "def helper(): pass")
+    assert project.record("""
+        from helpers import helper
+        from os import makedirs
+        def main():
+            helper(), makedirs("a"), list(map(makedirs, "b")), [helper][0]()
+    """) == ["main(os.makedirs callback)"]
+
+
 def test_each_mark_begins_a_run_and_a_second_mark_of_it_adds_to_it(project):
     shop = project.load("""
         def a(): pass

@@ -182,7 +182,8 @@ def test_an_exception_from_a_signal_handler_always_reaches_the_program(project):
 
 def test_mocks_and_a_change_of_folder_do_not_reach_the_tracer(project):
     shop, state = project.load(SHOP), random.getstate()
-    names = "builtins.open os.open os.write os.close os.getpid os.stat os.getcwd mmap.mmap"
+    names = "builtins.open os.open os.write os.close os.getpid os.stat mmap.mmap"
+    names += " os.getcwd os.path.join os.path.normpath os.path.split os.path.basename"
     with project.recording(times=True) as recording, ExitStack() as patches:
         os.chdir("/")
         mocks = [patches.enter_context(mock.patch(name)) for name in names.split()]

@@ -64,6 +64,13 @@ def test_a_subprocess_is_recorded_and_cannot_tell(plain):
     assert plain.trees == ["work(inner)"]
 
 
+def test_a_subprocess_that_ignores_the_python_path_is_recorded(plain):
+    plain.write("shop.py", SHOP)
+    with plain.recording():
+        plain.python("-E", "-c", "import shop; shop.work()")
+    assert plain.trees == ["work(inner)"]
+
+
 def test_a_process_that_starts_after_the_recording_has_stopped_adds_nothing(plain):
     plain.write("shop.py", SHOP)
     with plain.recording():

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -58,6 +59,12 @@ def test_a_folder_that_is_not_a_recording_is_left_alone(plain, record):
     plain.write("recording/thesis.txt", "years of work")
     assert "is not a recording" in record("-o", "recording").refusal
     assert snapshot(plain.folder) == {"thesis.txt": b"years of work"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="asks whether a process is alive")
+def test_a_recording_that_is_still_being_made_is_not_replaced(plain, record):
+    with plain.recording():
+        assert "is still recording" in record("-o", "recording").refusal
 
 
 def test_a_package_that_matches_nothing_fails_and_costs_no_older_recording(plain, record):

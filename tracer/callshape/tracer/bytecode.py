@@ -1,5 +1,6 @@
 """What the instruction at an offset is doing, on each version of Python."""
 
+from itertools import compress
 from opcode import opmap
 from types import CodeType
 
@@ -18,6 +19,7 @@ _REBINDS = _opcodes("STORE_FAST", "DELETE_FAST")
 _FILLERS = _opcodes("CACHE", "EXTENDED_ARG")
 _EXTENDED = _opcodes("EXTENDED_ARG")
 _PREPARING = _FILLERS | _opcodes("PUSH_NULL", "PRECALL", "KW_NAMES", "LOAD_CONST")
+_TELLING = bytes(opcode not in _PREPARING for opcode in range(256))
 _AWAITING = _FILLERS | _opcodes("LOAD_CONST", "SEND", "YIELD_VALUE")
 _CACHE, _RESUME, _YIELD = opmap["CACHE"], opmap["RESUME"], opmap["YIELD_VALUE"]
 _LOAD_GLOBAL = opmap["LOAD_GLOBAL"]
@@ -101,11 +103,12 @@ def globals_called(code: CodeType) -> dict[int, str]:
     opcodes, arguments = code.co_code[::2], code.co_code[1::2]
     names: dict[tuple[int | None, int | None], str] = {}
     calls = {}
-    for at, (line, _, column, _) in enumerate(code.co_positions()):
-        if (opcode := opcodes[at]) in _PREPARING or column is None:
-            continue
-        name = names.pop((line, column), None)
-        if opcode == _LOAD_GLOBAL and opcodes[at - 1] not in _EXTENDED:
+    if _LOAD_GLOBAL not in opcodes:
+        return {}
+    positions = compress(enumerate(code.co_positions()), opcodes.translate(_TELLING))
+    for at, (line, _, column, _) in positions:
+        opcode, name = opcodes[at], names.pop((line, column), None)
+        if opcode == _LOAD_GLOBAL and column is not None and opcodes[at - 1] not in _EXTENDED:
             names[line, column] = code.co_names[arguments[at] >> 1]
         elif name and opcode in _CALLS:
             calls[2 * at] = name

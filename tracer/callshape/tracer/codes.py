@@ -45,9 +45,20 @@ class Code:
     """A code object, or for a wrapper the function that it wraps."""
 
     __slots__ = (
-        *("module", "key", "role", "target", "suspends", "start", "forwards", "wraps", "is_armed"),
+        *(
+            "module",
+            "key",
+            "role",
+            "target",
+            "suspends",
+            "start",
+            "forwards",
+            "wraps",
+            "is_armed",
+            "is_callback",
+        ),
         *("edges", "parameters", "receiver", "is_init", "values", "is_special", "needs_copy"),
-        *("weak", "_globals_called"),
+        *("weak", "_globals_called", "_calls"),
     )
 
     def __init__(self, code: CodeType, module: Module, key: int) -> None:
@@ -59,9 +70,10 @@ class Code:
         self.start = bytecode.start_of(code) if self.suspends else 0
         self.forwards = code.co_qualname == _FORWARDER and FORWARDED in code.co_freevars
         self.wraps: CodeType | None = None  # for a wrapper, the code of the frame beneath it
-        self.is_armed = self.values = False
+        self.is_armed = self.is_callback = self.values = False
         self.edges: dict[int, bytes] = {}  # those of the target, once it is traced
         self.weak: object = None
+        self._calls: dict[int, tuple[str, str]] = {}
         self._globals_called: dict[int, str] | None = None
 
     def trace(self, code: CodeType, first: object, scope: Scope, binding: str = "") -> Target:
@@ -85,13 +97,16 @@ class Code:
         self.edges = self.target.edges
         return self.target
 
-    @property
-    def is_callback(self) -> bool:
-        return (
-            self.target is not None
-            and self.target.known is resources.CALLBACK
-            and not self.forwards
-        )
+    def call_at(self, code: CodeType, offset: int) -> tuple[str, str]:
+        """Whether a frame here is in a "call", the "await" of one, or not; and of what global."""
+        if (found := self._calls.get(offset)) is None:
+            call = bytecode.call_behind(code, offset)
+            form = "call" if call == bytecode.instruction_at(code, offset) else "await"
+            found = (
+                (form, self.global_called(code, call)) if bytecode.is_call(code, call) else ("", "")
+            )
+            self._calls[offset] = found
+        return found
 
     def global_called(self, code: CodeType, offset: int) -> str:
         if self._globals_called is None:
@@ -116,6 +131,7 @@ class Codes:
         known.role = _role(code, known.module)
         if known.role in ("outside", "scheduler") and (leaf := _leaf(code, known.module)):
             known.target = self._target(leaf)
+            known.is_callback = leaf is resources.CALLBACK and not known.forwards
         known.weak = ref(code, partial(self.by_id.pop, id(code)))
         return self.by_id.setdefault(id(code), known)
 

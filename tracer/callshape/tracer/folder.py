@@ -48,6 +48,27 @@ def log_files(folder: str) -> list[str]:
     return sorted(filter(ours.fullmatch, os.listdir(folder)))
 
 
+def replaceable(folder: str) -> list[str]:
+    """The same, provided that no session is still writing them."""
+    names = log_files(folder)
+    for plan in (name for name in names if name.endswith(PLAN)):
+        if _is_alive(pid := int(plan.removesuffix(PLAN).partition("-")[2])):
+            raise TracerError(
+                f"process {pid} is still recording into {folder}; name another folder"
+            )
+    return names
+
+
+def _is_alive(pid: int) -> bool:
+    if os.name != "posix":  # Windows itself refuses to remove a file that is mapped
+        return False
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
 def claim(folder: str, existing: Existing) -> None:
     """Make `folder` ready for a session."""
     os.makedirs(folder, exist_ok=True)
@@ -57,7 +78,7 @@ def claim(folder: str, existing: Existing) -> None:
     if existing == "refuse" and log_files(folder):
         raise TracerError(f'{folder} holds a recording; pass existing="replace" or "append"')
     if existing == "replace":
-        for name in log_files(folder):
+        for name in replaceable(folder):
             os.unlink(os.path.join(folder, name))
     with open(manifest, "w") as file:
         file.write(json.dumps({"format": "callshape recording", "version": VERSION}) + "\n")

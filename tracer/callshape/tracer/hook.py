@@ -42,11 +42,10 @@ class Hook:
         calling = codes.of(python, caller.f_globals)
         if calling.role not in ("traced", "inline"):
             return False
-        call = bytecode.call_behind(python, caller.f_lasti)
-        is_awaiting = call != bytecode.instruction_at(python, caller.f_lasti)
-        if not bytecode.is_call(python, call) or is_awaiting != bool(code.suspends):
+        form, name = calling.call_at(python, caller.f_lasti)
+        if form != ("await" if code.suspends else "call"):
             return False
-        if not (name := calling.global_called(python, call)):
+        if not name:
             return True
         # What is called by a global name was not handed in, and in `list(map(f, x))` is not `f`.
         named = objects.function_behind(caller.f_globals.get(name))
@@ -55,8 +54,10 @@ class Hook:
 
     def left_outside(self, frame: FrameType) -> None:
         """An exception leaves code that is not traced, and so perhaps a resource or callback."""
-        code = self.recorder.codes.of(frame.f_code, frame.f_globals)
-        self.outside_call(code, frame, raised=True)
+        caller = frame.f_back
+        if caller and caller.f_code.co_filename not in self.recorder.scope.outside:
+            code = self.recorder.codes.of(frame.f_code, frame.f_globals)
+            self.outside_call(code, frame, raised=True)
 
     def outside_call(self, code: Code, frame: FrameType, raised: bool = False) -> None:
         """Record the call of a resource or callback, seen from the callee's frame."""

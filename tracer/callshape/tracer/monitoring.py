@@ -199,16 +199,20 @@ class MonitoringHook(Hook):
             kind = type(callee)
             if kind is MethodType:
                 kind = type(callee := callee.__func__)
-            if kind is FunctionType and callee in self._dull:
-                return None
-            if kind is MethodDescriptorType:
+            if kind is FunctionType:
+                if callee in self._dull:
+                    return None
+                target = self._python(python, offset, callee)
+            elif kind is MethodDescriptorType:
                 if callee in self._dull:
                     return None
                 target = self.recorder.codes.builtin(first, callee.__name__)
             elif kind is BuiltinFunctionType:
                 target = self.recorder.codes.bound(callee)
+            elif function := objects.function_behind(callee):
+                target = self._python(python, offset, function)
             else:
-                target = self._other(python, offset, callee)
+                target = self.recorder.codes.bound(callee)
             if target is None:
                 return self._pass_over(python, offset, callee)
             self.recorder.leaf(target, _frame(1))
@@ -228,10 +232,8 @@ class MonitoringHook(Hook):
         except Exception as error:
             self.recorder.fault(error)
 
-    def _other(self, caller: CodeType, offset: int, callee: object) -> Target | None:
+    def _python(self, caller: CodeType, offset: int, function: FunctionType) -> Target | None:
         codes = self.recorder.codes
-        if (function := objects.function_behind(callee)) is None:
-            return codes.bound(callee)
         code = codes.of(function.__code__, function.__globals__)
         if code.target is None or code.role == "traced":
             return None

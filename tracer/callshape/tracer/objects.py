@@ -37,21 +37,17 @@ def lookup(kind: type, name: str) -> Any:
 
 def function_behind(callee: Any) -> FunctionType | None:
     """The Python function whose frame comes first when `callee` is called."""
-    for _ in range(8):
-        kind = type(callee)
-        if kind is FunctionType:
-            return callee  # type: ignore[no-any-return]
-        if kind is MethodType or kind is staticmethod:
-            callee = callee.__func__
-        elif kind is partial:
-            callee = callee.func
-        elif kind is not type and type(call := lookup(kind, "__call__")) is FunctionType:
-            return call
-        elif issubclass(kind, type):
-            return init if type(init := lookup(callee, "__init__")) is FunctionType else None
-        else:
-            break
-    return None
+    kind = type(callee)
+    if kind is FunctionType:
+        return callee  # type: ignore[no-any-return]
+    if kind is MethodType or kind is staticmethod:
+        return function_behind(callee.__func__)
+    if kind is partial:
+        return function_behind(callee.func)
+    found = None if kind is type else lookup(kind, "__call__")
+    if type(found) is not FunctionType and issubclass(kind, type):
+        found = lookup(callee, "__init__")
+    return found if type(found) is FunctionType else None
 
 
 def binding(code: CodeType, first: object) -> str:
@@ -105,7 +101,7 @@ def copy_locals(frame: FrameType) -> dict[str, Any]:
     """
     if sys.version_info >= (3, 13):
         return dict(frame.f_locals)
-    write_back = _locals_to_fast()
+    write_back = locals_to_fast()
     snapshot = frame.f_locals
     write_back(frame, 0)
     variables = snapshot.copy()
@@ -114,7 +110,7 @@ def copy_locals(frame: FrameType) -> dict[str, Any]:
 
 
 @cache
-def _locals_to_fast() -> Callable[[FrameType, int], None]:
+def locals_to_fast() -> Callable[[FrameType, int], None]:
     import ctypes
 
     prototype = ctypes.PYFUNCTYPE(None, ctypes.py_object, ctypes.c_int)

@@ -28,12 +28,13 @@ class ProfileHook(Hook):
         super().__init__(recorder)
         self._removed = False
         self._local = threading.local()
-        self._in_builtin: set[int] = set()  # frames that are in a call of a function in C
+        self._in_builtin: set[FrameType] = set()  # frames that are in a call of a function in C
         self._thrown_at: dict[int, int] = {}
         self._stop_watching: Callable[[], None] | None = None
 
     def install(self) -> None:
         self._removed = False
+        self._in_builtin.clear()
         if _get_profile() is not None:
             return
         if threading.getprofile() is None:
@@ -74,31 +75,46 @@ class ProfileHook(Hook):
     def _profiler_of_thread(self) -> Profiler:
         """The program calls this for all that it does, so it turns most events away at once."""
         thread, outside = self.recorder.local.thread, self.recorder.scope.outside
-        known, enter = self.recorder.codes.by_id, self.recorder.enter
+        known, enter, leave = self.recorder.codes.by_id, self.recorder.enter, self.recorder.leave
+        in_builtin, returns = self._in_builtin, bytecode.RETURNS
 
         def profiler(frame: FrameType, event: str, argument: Any) -> None:
             try:
                 if event == "call":
-                    if frame.f_code.co_filename in outside:
+                    python = frame.f_code
+                    if python.co_filename in outside:
                         if thread.top is not BOTTOM:
                             self._on_outside_call(frame)
-                    elif (code := known.get(id(frame.f_code))) and code.edges and not code.suspends:
+                    elif (code := known.get(id(python))) and code.edges and not code.suspends:
                         enter(code, frame)
                     else:
                         self._on_call(frame)
-                elif argument is _set_profile and event == "c_call":
-                    self._on_set_profile(frame)
-                elif (top := thread.top) is BOTTOM:
-                    return
+                elif thread.top is BOTTOM:
+                    if argument is _set_profile:
+                        self._on_set_profile(event)
                 elif event == "return":
                     if type(argument) is CoroutineType:
                         self._local.returned = ref(argument)
-                    if frame is top[0]:
-                        self._on_return(top[1], frame, argument)
-                    elif argument is None and _is_unwinding(frame):
-                        self.left_outside(frame)
-                elif frame is top[0] or frame.f_code.co_filename not in outside:
-                    self._on_builtin(frame, event, argument)
+                    if frame is not (top := thread.top)[0]:
+                        if argument is None and frame.f_code.co_code[frame.f_lasti] not in returns:
+                            self._on_outside_stop(frame)
+                    elif not top[1].suspends and (
+                        argument is not None or frame.f_code.co_code[frame.f_lasti] in returns
+                    ):
+                        leave(frame, argument)
+                    else:
+                        self._on_stop(top[1], frame, argument)
+                elif event == "c_return":
+                    in_builtin.discard(frame)
+                elif argument is _set_profile:
+                    self._on_set_profile(event)
+                elif frame is thread.top[0] or frame.f_code.co_filename not in outside:
+                    if event == "c_call":
+                        in_builtin.add(frame)
+                    else:
+                        in_builtin.discard(frame)
+                    if argument.__name__ in FUNCTION_NAMES:
+                        self._on_builtin(frame, argument, event == "c_exception")
             except Exception as error:
                 self.recorder.fault(error)
 
@@ -134,7 +150,7 @@ class ProfileHook(Hook):
             if bytecode.pause_at(frame.f_code, frame.f_lasti) == "yield":
                 self.recorder.interrupt(frame, True)
 
-    def _on_return(self, code: Code, frame: FrameType, value: object) -> None:
+    def _on_stop(self, code: Code, frame: FrameType, value: object) -> None:
         python, offset = frame.f_code, frame.f_lasti
         is_still_thrown = code.suspends and self._thrown_at.pop(id(frame), -1) == offset
         if python.co_code[offset] in bytecode.RETURNS:
@@ -151,7 +167,7 @@ class ProfileHook(Hook):
         if caller is None or caller.f_code.co_filename in self.recorder.scope.outside:
             return
         code = self.recorder.codes.of(frame.f_code, frame.f_globals)
-        if code.target is None or id(caller) in self._in_builtin:
+        if code.target is None or caller in self._in_builtin:
             return
         if not code.suspends or (frame.f_lasti == code.start and not self._was_returned(frame)):
             self.outside_call(code, frame)
@@ -161,21 +177,19 @@ class ProfileHook(Hook):
         coroutine = getattr(self._local, "returned", lambda: None)()
         return coroutine is not None and coroutine.cr_frame is frame
 
-    def _on_builtin(self, frame: FrameType, event: str, callee: Any) -> None:
-        if event == "c_call":
-            self._in_builtin.add(id(frame))
-        else:
-            self._in_builtin.discard(id(frame))
-        if event == "c_return" or callee.__name__ not in FUNCTION_NAMES:
-            return
-        codes = self.recorder.codes
-        target = codes.bound(callee)
-        if target and codes.of(frame.f_code, frame.f_globals).role in ("traced", "inline"):
-            self.recorder.leaf(target, frame, raised=event == "c_exception")
+    def _on_outside_stop(self, frame: FrameType) -> None:
+        if _is_unwinding(frame):
+            self.left_outside(frame)
 
-    def _on_set_profile(self, frame: FrameType) -> None:
+    def _on_builtin(self, frame: FrameType, callee: Any, raised: bool) -> None:
+        codes = self.recorder.codes
+        target = codes.builtin(callee.__self__, callee.__name__)
+        if target and codes.of(frame.f_code, frame.f_globals).role in ("traced", "inline"):
+            self.recorder.leaf(target, frame, raised)
+
+    def _on_set_profile(self, event: str) -> None:
         """Another tool takes the hook, and may put it back before anyone looks."""
-        if not self._removed:
+        if event == "c_call" and not self._removed:
             self.recorder.report(LOST)
             self.recorder.drop_stack()
 

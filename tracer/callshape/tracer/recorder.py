@@ -80,7 +80,9 @@ class Recorder:
         else:
             thread = self._last_thread = self.local.thread
             top = thread.top
-            back, key = self._find_caller(top, None if self.is_finalizing() else back)
+            if self.collector.latest is not self.collector.stops.stop and self.is_finalizing():
+                back = None
+            back, key = self._find_caller(top, back)
         try:
             data = code.edges[key]
         except KeyError:

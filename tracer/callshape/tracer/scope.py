@@ -53,7 +53,7 @@ class Scope:
             return Module("", self._relative(filename), "other")
         if filename.startswith("<") and not filename.startswith(_STANDARD):
             return self._without_file(name, filename, namespace)
-        path = os.path.normpath(os.path.join(self._plan.root, filename))
+        path = Real.normpath(Real.join(self._plan.root, filename))
         if name in _MAIN:
             name = self._main = _name_of_main(path, namespace)
         place = self._place(name, filename, path)
@@ -102,10 +102,10 @@ class Scope:
         return "standard" if standard else "other" if installed else "project"
 
     def _excludes(self, path: str) -> bool:
-        if self._is_excluded(os.path.basename(path)) or self._is_excluded(self._relative(path)):
+        if self._is_excluded(Real.split(path)[1]) or self._is_excluded(self._relative(path)):
             return True
         while path not in self._excluded_paths:
-            path, last = os.path.split(path)
+            path, last = Real.split(path)
             if not last:
                 return False
         return True
@@ -124,8 +124,8 @@ def _name_of_main(path: str, namespace: Mapping[str, Any]) -> str:
     name = getattr(namespace.get("__spec__"), "name", None)
     if type(name) is str and name not in _MAIN:
         return name
-    folder, name = os.path.split(path.removesuffix(".py"))
-    while os.path.basename(folder) and Real.access(os.path.join(folder, "__init__.py"), os.F_OK):
-        folder, package = os.path.split(folder)
+    folder, name = Real.split(path.removesuffix(".py"))
+    while Real.split(folder)[1] and Real.access(Real.join(folder, "__init__.py"), os.F_OK):
+        folder, package = Real.split(folder)
         name = f"{package}.{name}"
     return name

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Self
 
-from callshape.tracer import children, folder
+from callshape.tracer import children, folder, objects
 from callshape.tracer.errors import TracerError
 from callshape.tracer.folder import Existing, Plan
 from callshape.tracer.hook import LOST, Hook
@@ -92,6 +92,8 @@ class Process:
 
     def _install(self) -> None:
         try:
+            if sys.version_info < (3, 13) and type(self.hook) is not Hook:
+                objects.locals_to_fast()  # it imports, which must not happen amid the user's mocks
             self.hook.install()
         except Exception as error:
             self.recorder.fault(error)

@@ -18,6 +18,9 @@ class Real:
     access = os.access
     truncate = os.truncate
     getpid = os.getpid
+    join = os.path.join
+    split = os.path.split
+    normpath = os.path.normpath
     mmap = mmap.mmap
     time_ns = time.time_ns
 

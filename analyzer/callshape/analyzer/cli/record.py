@@ -108,7 +108,7 @@ def _session(output: Path, plan: folder.Plan, append: bool) -> Iterator[str]:
     """A session whose files replace the older ones only if the block ends well."""
     was_there, was_recording = output.exists(), (output / folder.MANIFEST).exists()
     folder.claim(str(output), "append")
-    older = [] if append else [output / name for name in folder.log_files(str(output))]
+    older = [] if append else [output / name for name in folder.replaceable(str(output))]
     aside = [file.rename(f"{file}.old") for file in older]
     session = folder.begin_session(str(output), plan)
     try:
