@@ -5,6 +5,7 @@ from collections.abc import Iterable, Set
 from functools import cached_property
 from typing import NamedTuple
 
+from callshape.analyzer.regression.edits import Edit
 from callshape.analyzer.regression.paths import (
     FOLDED,
     HELPER,
@@ -95,7 +96,7 @@ class Versions:
         found: dict[Shift, set[str]] = defaultdict(set)
         for (was, now, abridged), tests in moves.items():
             common = turns_in(was) & turns_in(now)
-            for shift in _paired(was, now):
+            for shift in _paired(was, now, self.edit):
                 if not abridged or not turns_in(shift) <= common:
                     found[shift] |= tests
         return dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[0])))
@@ -115,19 +116,23 @@ def _abridged(takers: Takers) -> set[str]:
     return {test for test, count in variety.items() if count >= VARIETY}.union(*folded)
 
 
-def _paired(was: frozenset[Steps], now: frozenset[Steps]) -> set[Shift]:
+def _paired(was: frozenset[Steps], now: frozenset[Steps], edit: Edit) -> set[Shift]:
+    """Each path that went or came, with the one on the other side that is most like it."""
+
+    def doubt(shift: Shift) -> tuple[object, ...]:
+        unexplained = (shift.fewer and not edit.removed) or (shift.more and not edit.added)
+        return bool(unexplained and edit.marks and not edit.reroutes), _distance(*shift), shift
+
     gone, came = was - now, now - was
-    shifts = {Shift(path, nearest(path, came or now)) for path in gone}
+    shifts = {min((Shift(path, other) for other in came or now), key=doubt) for path in gone}
     came -= {shift.now for shift in shifts}
-    return shifts | {Shift(nearest(path, gone or was), path) for path in came}
+    return shifts | {min((Shift(other, path) for other in gone or was), key=doubt) for path in came}
 
 
 def nearest(path: Steps, others: Iterable[Steps]) -> Steps:
-    counts = Counter(path)
+    return min(others, key=lambda other: (_distance(path, other), other), default=())
 
-    def distance(other: Steps) -> tuple[int, int, Steps]:
-        theirs = Counter(other)
-        kinds = len(counts.keys() ^ theirs.keys())
-        return kinds, (counts - theirs).total() + (theirs - counts).total(), other
 
-    return min(others, key=distance, default=())
+def _distance(a: Steps, b: Steps) -> tuple[int, int]:
+    ours, theirs = Counter(a), Counter(b)
+    return len(ours.keys() ^ theirs.keys()), (ours - theirs).total() + (theirs - ours).total()
