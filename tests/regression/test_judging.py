@@ -123,6 +123,14 @@ def test_a_step_that_timing_can_explain_is_no_finding_beside_an_edit(shop, monke
     assert shop.update() == before
 
 
+@pytest.mark.parametrize("call", ["Cart()", "Cart.__init__(self)", "validate(1)"])
+def test_one_unsteady_test_is_enough_where_the_edit_names_the_step(shop, call):
+    shop.edit(CART, "store.save", f"import time; time.time()\n        {call}\n        store.save")
+    shop.update()
+    shop.edit(CART, call, "")
+    assert shop.run().said[0].startswith("fail: Cart.checkout no longer calls")
+
+
 def test_finalizers_and_abandoned_generators_are_not_judged(shop):
     shop.append(
         STORE,

@@ -34,11 +34,11 @@ class Edit(NamedTuple):
 
     def naming(self, steps: Iterable[str]) -> list[str]:
         """The steps that a statement which came or went calls by name."""
-        return [step for step in steps if call_mark(COMMAND, _callee(step)) in self.marks]
+        return [step for step in steps if self.marks & _marks_of(step, COMMAND)]
 
     def points_at(self, step: str) -> bool:
         """Whether it touched this call, a helper that may make it, or the way to it."""
-        calls = {call_mark(kind, _callee(step)) for kind in (COMMAND, QUERY)}
+        calls = _marks_of(step, COMMAND) | _marks_of(step, QUERY)
         unnamed = step == "callback" and self.explains(self.removed | self.added)
         return self.reroutes or unnamed or bool(self.marks & (calls | _HELPER_CALLS))
 
@@ -56,8 +56,10 @@ class Edit(NamedTuple):
         return STORE in self.removed | self.added
 
 
-def _callee(step: str) -> str:
-    return re.split("[:.]", step.removesuffix(".__init__"))[-1]
+def _marks_of(step: str, kind: str) -> set[str]:
+    """How a call of this step can look in the source. A class is called by its own name."""
+    names = step, step.removesuffix(".__init__"), step.removesuffix(".__new__")
+    return {call_mark(kind, re.split("[:.]", name)[-1]) for name in names}
 
 
 def edited_units(old: Mapping[str, Code], new: Mapping[str, Code]) -> set[str]:
