@@ -52,12 +52,13 @@ def test_the_two_versions_meet_again_after_a_change():
     assert len(changed(aligned(chain("abcdef"), chain("abdef")))) == 3
 
 
-def test_only_a_guard_that_reads_differently_shows_as_changed():
+def test_a_guard_shows_as_changed_only_if_other_samples_cannot_explain_it():
     def guarded(limit, gap):
         guard = Guard(((Bound("amount", "<=", limit, gap),),))
         return Automaton.build(0, {1: 1}, [(0, "pay", 1, 1, guard)])
 
     assert changed(aligned(guarded(500, (500, 550)), guarded(500, (490, 510)))) == []
+    assert changed(aligned(guarded(430, (425, 438)), guarded(440, (436, 445)))) == []
     assert len(changed(aligned(guarded(500, (500, 550)), guarded(800, (800, 850))))) == 2
 
 

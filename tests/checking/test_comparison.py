@@ -108,6 +108,28 @@ def test_the_order_of_concurrent_events_means_nothing():
     assert said([mined("go a b", concurrent=overlap)], [mined("go b a")]) == []
 
 
+def test_concurrent_events_may_change_places_beside_a_lost_or_new_step():
+    old = [mined("check go a b", concurrent=frozenset([("a", "b")]))]
+    new = [mined("go a b|go b a")]
+    assert [kind for kind, *_ in said(old, new)] == ["lost"]
+    assert [kind for kind, *_ in said(new, old)] == ["new"]
+
+
+def test_what_a_partly_recorded_version_lacks_is_a_note_but_what_it_has_counts():
+    whole = [mined("a b c d")]
+    for text, fails in (
+        ("a b", False),
+        ("a b c d|a d", False),
+        ("a b x c d", True),
+        ("a c b d", True),
+    ):
+        report = compare(whole, [replace(mined(text), partial=True)])
+        assert report.findings
+        assert failing(report.findings) == fails
+        assert "the new version was not fully recorded" in report.summary[-1]
+    assert not failing(compare([replace(mined("a b"), partial=True)], whole).findings)
+
+
 def test_what_only_the_learner_inferred_is_a_note():
     traces = traces_of("up w x y store", "del w x y remove")
     steered, plain = (api.mine(traces, learner="ktail", steering=s) for s in ("exact", "off"))

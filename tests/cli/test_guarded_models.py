@@ -51,9 +51,12 @@ def test_values_in_files_become_guards_that_every_command_shows(analyze, write, 
     checked = analyze("check", "old.model", f"new.{suffix}")
     assert checked.status == 1
     assert "withdraw with amount 550; it was only seen with amount <= 500" in checked.out
-    compared = analyze("diff", "old.model", "new.model")
-    assert compared.status == 1
-    assert "the limit moved from 500 to 800" in compared.out
+    for new in "new.model", f"new.{suffix}":
+        compared = analyze("diff", "old.model", new)
+        assert compared.status == 1
+        assert "the limit moved from 500 to 800" in compared.out
+    analyze("mine", f"new.{suffix}", "-o", "plain.model")
+    assert "guards were not compared" in analyze("diff", "old.model", "plain.model").out
     for form in "json", "dot":
         assert "amount <= 500" in analyze("export", "old.model", "--format", form).out
 

@@ -47,6 +47,7 @@ def test_a_failure_gives_status_one_in_every_format(analyze, chosen):
     [
         "report traces.txt -o ./traces.txt",
         "export model.json -o model.json",
+        "traces traces.txt -o traces.txt",
         "check model.json traces.txt --html model.json",
     ],
 )

@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
+from callshape.analyzer.checking.guards import alike
 from callshape.analyzer.core.automaton import START, Automaton, Transition
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.report import AlignedTransition, Alignment, Side
@@ -24,17 +25,17 @@ def align(old: Model, new: Model) -> Alignment:
     place = partner | {state: b.size + index for index, state in enumerate(only_old)}
     states: list[Side] = ["both" if state in shared else "new" for state in range(b.size)]
     states += ["old" for _ in only_old]
-    # Guards that read the same are the same, whichever values they were learned from.
-    guards = {str(t.guard): t.guard for t in a.transitions + b.transitions}
+    now = {(t.source, t.event, t.target): t.guard for t in b.transitions}
+    was = (((place[t.source], t.event, place[t.target]), t.guard) for t in a.transitions)
     edges = _sides(
-        [(place[t.source], t.event, place[t.target], str(t.guard)) for t in a.transitions],
-        [(t.source, t.event, t.target, str(t.guard)) for t in b.transitions],
+        [(step, now.get(step) if alike(guard, now.get(step)) else guard) for step, guard in was],
+        [((t.source, t.event, t.target), t.guard) for t in b.transitions],
     )
     return Alignment(
         new.name,
         tuple(states),
         _sides([place[state] for state in a.accepting], b.accepting),
-        tuple(AlignedTransition(*edge[:3], side, guards[edge[3]]) for edge, side in edges.items()),
+        tuple(AlignedTransition(*step, side, guard) for (step, guard), side in edges.items()),
     )
 
 

@@ -29,6 +29,7 @@ _OUTSIDE = {CALLBACK.name}.union(
     for known in owner.values()
     if known.kind == "resource"
 )
+_DESPITE_GAPS = "lost", "new", "order"  # what a version shows even if calls are missing from it
 
 
 class Changes:
@@ -184,6 +185,8 @@ class Changes:
         if other is not None:
             rows.append((theirs if gone else "still", model.spell(other, at)))
         details = tuple(sorted(rows, key=lambda row: row[0] != "was"))
+        if version.other.partial or (version.model.partial and kind not in _DESPITE_GAPS):
+            severity = "note"
         finding = Finding(kind, severity, model.title, message, model.name, model.subject.site)
         return replace(finding, details=details, path=path, departure=at)
 

@@ -28,6 +28,7 @@ def compare(
 ) -> Report:
     """What differs in behaviour. `ignore` has patterns of functions and events to overlook."""
     _require_one_view(old, new)
+    old, new = _sharing_gaps(old), _sharing_gaps(new)
     names = _renames(old, new)
     before = {m.name: m for m in (_renamed(model, names) for model in old)}
     after = {model.name: model for model in new}
@@ -54,6 +55,7 @@ def compare(
     summary = [f"{counted(len(shared), 'model')} compared, {len(changed):,} changed"]
     if cut := [change.model.title for change in changes if not change.whole]:
         summary.append(f"too nondeterministic to search in full, so more may differ: {listed(cut)}")
+    summary += (*_caveats("old", old, new), *_caveats("new", new, old))
     return Report(
         "Comparison",
         [*new, *vanished],
@@ -70,6 +72,19 @@ def _require_one_view(old: Sequence[Model], new: Sequence[Model]) -> None:
             f"the old models are of the {was.pop()} view and the new ones of the {now.pop()} view;"
             " mine both with the same --view"
         )
+
+
+def _sharing_gaps(models: Sequence[Model]) -> Sequence[Model]:
+    """A run that was not fully recorded may lack whole calls of any function."""
+    partial = any(model.partial for model in models)
+    return [replace(model, partial=True) for model in models] if partial else models
+
+
+def _caveats(side: str, models: Sequence[Model], others: Sequence[Model]) -> Iterator[str]:
+    if any(model.partial for model in models):
+        yield f"the {side} version was not fully recorded, so what it lacks is only a note"
+    if any(other.automaton.guarded for other in others) and not any(map(guards.valued, models)):
+        yield f"guards were not compared, as the {side} version was learned without values"
 
 
 def _events(*models: Model) -> set[str]:

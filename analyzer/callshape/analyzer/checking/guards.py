@@ -174,9 +174,14 @@ class _Version(NamedTuple):
     branches: dict[str, Branches]
 
 
+def valued(model: Model) -> bool:
+    """Whether it was learned with values, so that it means something if it has no guard."""
+    return model.automaton.guarded or bool(model.parameters)
+
+
 def compare(old: Model, new: Model) -> list[Finding]:
     """The events after which the same values now lead somewhere else."""
-    if not (old.automaton.guarded and new.automaton.guarded):
+    if not (valued(old) and valued(new) and (old.automaton.guarded or new.automaton.guarded)):
         return []
     was, now = (_Version(model, _branches(model.automaton)) for model in (old, new))
     shared = sorted(was.branches.keys() & now.branches.keys())
@@ -245,6 +250,13 @@ def _label(model: Model, following: Next) -> str:
 def _bounds(guard: Guard | None) -> list[Bound]:
     bounds = {condition for condition in _conditions(guard) if isinstance(condition, Bound)}
     return sorted(bounds, key=lambda bound: (bound.name, bound.upper, bound.limit))
+
+
+def alike(old: Guard | None, new: Guard | None) -> bool:
+    """Whether two guards may be one, learned from different samples."""
+    before, after = _bounds(old), _bounds(new)
+    same_limits = len(before) == len(after) and all(map(_may_be_same, before, after))
+    return same_limits and _shape(old) == _shape(new)
 
 
 def _moved(old: Guard | None, new: Guard | None) -> Iterable[tuple[Bound, Bound]]:

@@ -105,6 +105,20 @@ class _Subsets:
         return self.closed(following)
 
 
+def without(automaton: Automaton, hide: Set[str]) -> Automaton:
+    """The sequences of an automaton, with some events taken out of them."""
+    subsets, edges, ends = _Subsets(automaton, hide), list[tuple[int, str, int, int]](), {}
+    for source in {START, *(t.target for t in automaton.transitions if t.event not in hide)}:
+        for state in subsets.closed(frozenset([source])):
+            steps = (
+                t for event, ts in automaton.out[state].items() if event not in hide for t in ts
+            )
+            edges += [(source, t.event, t.target, t.count) for t in steps]
+            if state in automaton.accepting:
+                ends[source] = 0
+    return Automaton.build(START, ends, edges)
+
+
 def accepted(automaton: Automaton) -> Iterator[Events]:
     """Every accepted sequence, once, shortest first."""
     if not automaton.accepting:

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from callshape.analyzer.checking.language import Routes, difference
+from callshape.analyzer.checking.language import Routes, difference, without
 from callshape.analyzer.checking.reordering import fitting_order
 from callshape.analyzer.checking.repair import Edit, smallest_edit
 from callshape.analyzer.core.automaton import Automaton
@@ -99,7 +99,13 @@ class Version:
 
     def only_interleaves(self, path: Events) -> bool:
         """Whether the other version has the path, with concurrent events in another order."""
-        return fitting_order(self.other.automaton, path, self.concurrent) is not None
+        return bool(self.concurrent) and (
+            fitting_order(self._other_as_shown, self.shown(path), self.concurrent) is not None
+        )
+
+    @cached_property
+    def _other_as_shown(self) -> Automaton:
+        return without(self.other.automaton, self.hidden)
 
     def shown(self, path: Events) -> Events:
         return tuple(event for event in path if event not in self.hidden)

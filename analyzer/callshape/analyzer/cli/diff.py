@@ -46,8 +46,11 @@ def command(
 
 
 def _models(paths: list[Path], reading: Source, options: MineOptions) -> dict[Path, list[Model]]:
-    """A recording is cut in the view of the saved models that it is compared with."""
+    """Traces get the view of the saved models that they are compared with, and guards like them."""
     saved = {path: api.load(path) for path in paths if api.holds_models(path)}
-    view = reading.view or next((m.subject.view for models in saved.values() for m in models), None)
+    known = [model for models in saved.values() for model in models]
+    view = reading.view or next((model.subject.view for model in known), None)
+    if options.learner == "auto" and any(model.automaton.guarded for model in known):
+        options = replace(options, learner="efsm")
     sources = {p: replace(reading, paths=(p,), view=view) for p in paths if p not in saved}
     return saved | {path: api.mine(source, options) for path, source in sources.items()}

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from callshape.analyzer.cli.output import refuse_to_overwrite
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core.files import replacing
 from callshape.analyzer.reports.conversions import WRITERS, summary
@@ -38,6 +39,7 @@ def command(
       analyze traces spans.json --view scenario
       analyze traces orders.csv -o orders.xes
     """
+    refuse_to_overwrite(output)
     source = replace(reading, paths=paths, options=replace(reading.options, values=values))
     pieces = (
         p.encode(errors="backslashreplace") for p in _written(source, form or _form_of(output))
@@ -46,8 +48,6 @@ def command(
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
         return 0
-    if output.exists() and any(Path(path).exists() and output.samefile(path) for path in paths):
-        raise click.UsageError(f"{output} is an input, and would be overwritten")
     with replacing(output) as file:
         file.writelines(pieces)
     return 0

@@ -123,5 +123,5 @@ def tally(findings: Sequence[Finding]) -> str:
 
 def most_surprising(report: Report) -> list[Verdict]:
     """None, unless there are scores to compare."""
-    top = nlargest(MOST_SURPRISES, report.verdicts or [], key=lambda verdict: verdict.surprise)
+    top = nlargest(MOST_SURPRISES, report.verdicts or [], key=lambda v: (v.surprise, v.flagged))
     return top if len(top) > 1 and top[0].surprise else []

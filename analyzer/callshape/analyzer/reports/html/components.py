@@ -8,11 +8,14 @@ from msgspec import Struct
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import shorten
 from callshape.analyzer.reports.wording import printable
+from callshape.tracer.resources import BY_OWNER
 
-CONTAINERS = frozenset(
-    {"list", "dict", "set", "deque", "bytearray", "array", "OrderedDict", "Counter"}
-    | {"MutableMapping", "MutableSequence", "heapq", "bisect"}
-)
+CONTAINERS = {
+    known.component
+    for owner in BY_OWNER.values()
+    for known in owner.values()
+    if known.kind == "mutator"
+}
 
 
 class Component(Struct):
