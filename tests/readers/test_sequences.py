@@ -29,7 +29,9 @@ def test_each_format_is_told_by_its_content_however_it_is_saved(form, saved):
         "5 22\n5 5 22\n22 5\n",
         "1 0\n1 0\n0 0\n1 1\n",
         "f(a,b) g(c,d)\nf(a,b) h(e,f)\n",
-        "a,b\nc,d\n",
+        "a,b c,d\nc,d\n",
+        "f(a,b)\ng(c, d) h\n",
+        "trace event\nevent trace\n",
         "types are checked\ntrace on\n",
         "types\nvalues\n",
         "<START> a <END>\n",
@@ -41,6 +43,23 @@ def test_each_format_is_told_by_its_content_however_it_is_saved(form, saved):
 )
 def test_text_that_only_resembles_another_format_is_text(text):
     assert events(text) == [line.split() for line in text.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("open,read,close\nopen,close\nopen\n", "`,` seems to stand between"),
+        ("log in, log out\nlog in, pay, log out\n", "`,` seems to stand between"),
+        ("open -> close\n", "`->` seems to stand between"),
+        ("2024-05-01 10:00:01 INFO login\n2024-05-01 10:00:02 INFO logout\n", "--pattern"),
+        ("# sessions\nopen close\n", "no comments"),
+        ("case_id event\n1 open\n1 close\n", "seems to be a table"),
+    ],
+)
+def test_text_that_likely_means_something_else_is_refused_until_the_format_is_given(text, cause):
+    with pytest.raises(CallshapeError, match=f"{cause}.*--input-format text"):
+        read(text)
+    assert events(text, input_format="text") == [line.split() for line in text.splitlines()]
 
 
 def test_a_trace_is_named_by_its_line_in_a_long_file():

@@ -112,6 +112,7 @@ def test_a_batch_that_was_sent_twice_counts_once():
         assert events(otlp(CHECKOUT) * 2, view="scenario") == [FLAT]
 
 
+@pytest.mark.filterwarnings("ignore:calls may be missing")
 def test_a_span_whose_parent_is_missing_is_a_root():
     with pytest.warns(CallshapeWarning, match="parent of 2 spans"):
         assert events(otlp(CHECKOUT[:3]), view="scenario") == [FLAT[1:]]
@@ -161,7 +162,8 @@ def test_chrome_events_nest_by_time_and_ties_go_by_the_file():
 
 def test_a_chrome_array_may_be_left_open_by_a_crash():
     text = json.dumps(marks(("B", "main", 0), ("X", "a", 1, 1)))[:-1] + ",\n"
-    assert chrome_bodies(text) == {"main": ["a", "unfinished"]}
+    with pytest.warns(CallshapeWarning, match="calls may be missing"):
+        assert chrome_bodies(text) == {"main": ["a", "unfinished"]}
 
 
 def test_each_chrome_thread_and_asynchronous_tree_is_a_run():

@@ -19,6 +19,7 @@ HEADER, ROWS = TABLE.split("\n", 1)
         TABLE.replace(",", "\t"),
         TABLE.replace(",", " | "),
         TABLE.replace("\n", ",\n") + ",,,,\n",
+        f"{HEADER}\n---,:--:,--:,---\n{ROWS}".replace(",", "|"),
         "sep=;\n" + TABLE.replace(",", ";"),
         f"Events by case, 2024\nExported:,today\n,,,\n{TABLE}",
         f"Case ID , ACTIVITY,Timestamp (UTC),N\n{ROWS}",
@@ -154,6 +155,8 @@ def test_an_ambiguous_or_damaged_table_is_refused_with_its_cause(text, cause):
     [
         "order,what,when\n1,a,2024-01-01\n",
         "Title\n\nid;event\n1;a\n",
+        "Vorgang;Schritt\n1;neu anlegen\n1;zahlen\n",
+        "order\tstep\n1\topen\n2\topen\n",
         "1\ta\t2024-01-01\n2\tb\t2024-01-02\n",
     ],
 )

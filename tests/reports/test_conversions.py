@@ -10,6 +10,7 @@ from input_samples import CHECKOUT, SEQUENCES, otlp
 
 FORMS = ["json", "text", "abbadingo", "csv", "xes"]
 PLAIN = ["a", "b", "1", "0", "2", "types", "trace", "case", "event", "注文", "<log>", "<!--"]
+PLAIN += ["10:00:00", "a->b"]
 AWKWARD = [
     *("log in", "открыть файл", "=1+1", "'=x", "'", "-", "+", "@a", "a,b", "case;event", '"'),
     *('{"a"', "[1]", "50%20", "%", "a&b<c>", "#", "```", "x\\y", "?"),

@@ -35,6 +35,8 @@ def compare(
     if len(before) == len(after) == 1 and not new[0].subject.component:
         before = {new[0].name: before.popitem()[1]}
     ignored = _matching(ignore, [*before.values(), *new])
+    if any(model.partial for model in (*old, *new)):
+        ignored.add("unfinished")  # how a call looks whose end was not recorded
     shared = sorted((before.keys() & after.keys()) - ignored)
     changes = [Changes(before[n], after[n], ignored & _events(before[n], after[n])) for n in shared]
     for name, change in zip(shared, changes, strict=True):

@@ -159,7 +159,7 @@ def _spool(stream: BinaryIO, name: str) -> Path:
     import tempfile
 
     folder, owner = tempfile.mkdtemp(prefix=_SPOOL), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    atexit.register(lambda: shutil.rmtree(folder, True) if os.getpid() == owner else None)
     with Path(folder, name).open("wb") as copy:
         while block := stream.read(BLOCK):
             copy.write(block)

@@ -41,7 +41,13 @@ def recognises(source: Input) -> bool:
     if {"trace", "event"} <= roles:
         return True
     even = bool(rows) and all(len(row) == len(header.names) > 1 for row in rows)
-    return even and (bool(roles) or any(map(looks_like_date, rows[0])))
+    return even and (bool(roles) or any(map(looks_like_date, rows[0])) or _heads(header, rows))
+
+
+def _heads(header: _Header, rows: list[list[str]]) -> bool:
+    """Whether a line's words never come again, while a column below it repeats as ids do."""
+    unique = all(set(header.names).isdisjoint(filter(None, row)) for row in rows)
+    return unique and any(len(set(column)) < len(rows) for column in zip(*rows, strict=True))
 
 
 def read(source: Input) -> Iterator[Trace]:
@@ -91,7 +97,7 @@ def _rows(source: Input, header: _Header) -> Iterator[tuple[int, list[str]]]:
     short: list[int] = []
     for line, row in _parsed(source, header):
         cells = [marks.from_cell(cell.strip()) for cell in row]
-        if not any(cells) or _repeats(header, cells):
+        if not any(cells) or _repeats(header, cells) or _is_rule(header, line, cells):
             continue
         if any(cells[len(header.names) :]):
             cause = f"the row has {len(cells)} cells, and the header {len(header.names)}"
@@ -105,6 +111,11 @@ def _rows(source: Input, header: _Header) -> Iterator[tuple[int, list[str]]]:
 
 def _repeats(header: _Header, cells: list[str]) -> bool:
     return cells[1:] == header.names[1:] and clean(cells[0]) == header.names[0]
+
+
+def _is_rule(header: _Header, line: int, cells: list[str]) -> bool:
+    """Markdown and database shells draw a line below the header."""
+    return line == header.line + 1 and "---" in (text := "".join(cells)) and not text.strip("-:+")
 
 
 def _parsed(source: Input, header: _Header) -> Iterable[tuple[int, list[str]]]:

@@ -1,15 +1,21 @@
 """Text with one trace a line, and white space between its events."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.readers.streams import Input
 
+SAMPLE = 30  # lines
 _SUSPICIOUS_LINES = 10
+_STAMP = r".{0,40}?(\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d)"
+_BRACKETS = r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>"
+_HEADER = r"(?i)(?=(.*\s)?(case|trace)_?(id)?\b)(?=(.*\s)?(event|activity)\b)"
 
 
 def read(source: Input) -> Iterator[Trace]:
-    _question_single_words(source)
+    if not source.options.input_format:
+        _question(source)
     names, file = source.names, source.name
     name = names.__getitem__
     for number, line in source.lines():
@@ -20,12 +26,38 @@ def read(source: Input) -> Iterator[Trace]:
             yield Trace(f"{file}:{number}", events)
 
 
-def _question_single_words(source: Input) -> None:
+def _question(source: Input) -> None:
+    """Any file can be read as text, so it must not look like something else."""
     lines = source.first_lines
-    if source.options.input_format or len(lines) < _SUSPICIOUS_LINES:
-        return
-    if all(len(line.split()) == 1 for line in lines):
+    if doubt := other_reading(lines[:SAMPLE]):
+        raise source.error(f"{doubt}, or give --input-format text if each word is an event")
+    if len(lines) >= _SUSPICIOUS_LINES and all(len(line.split()) == 1 for line in lines):
         source.notice(
             "each line is read as a trace of one event; settle it with --input-format "
             "text, events (the file is one trace) or table"
         )
+
+
+def other_reading(lines: Sequence[str]) -> str | None:
+    """What else the lines seem to be, and what to do about it."""
+    if sum(bool(re.match(_STAMP, line)) for line in lines) > len(lines) / 2:
+        return r"this seems to be a log; say where its events are with --pattern '(?P<event>\w+)'"
+    if any(line.split()[0] == "#" for line in lines):
+        return "a line starts with #, but text has no comments; remove it"
+    if len(lines) > 1 and re.match(_HEADER, lines[0]) and _is_header(lines):
+        return "this seems to be a table; put commas or tabs between its columns"
+    bare = [re.sub(_BRACKETS, "", line) for line in lines]
+    for mark in ",", ";", "|", "->", "\N{RIGHTWARDS ARROW}":
+        if any(mark in line for line in bare) and all(_split_by(mark, line) for line in bare):
+            return f"`{mark}` seems to stand between the events; put only spaces there"
+    return None
+
+
+def _is_header(lines: Sequence[str]) -> bool:
+    names, *rows = (line.split() for line in lines)
+    return all(len(row) >= len(names) and set(names).isdisjoint(row) for row in rows)
+
+
+def _split_by(mark: str, line: str) -> bool:
+    """Whether a line can be a list with this mark, rather than words that have it inside."""
+    return len(line.split()) < 2 or f"{mark} " in line

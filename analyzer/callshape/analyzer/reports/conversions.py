@@ -17,7 +17,7 @@ from typing import Any
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.names import counted, shorten
 from callshape.analyzer.core.traces import Events, Subject, Trace, TraceSet, Value, Values
-from callshape.analyzer.readers import marks
+from callshape.analyzer.readers import marks, text
 from callshape.analyzer.readers.abbadingo import as_symbol
 from callshape.analyzer.readers.cleaning import clean
 from callshape.analyzer.readers.events import SAME_MOMENT, SEPARATOR
@@ -79,13 +79,16 @@ def as_text(traces: Sequence[Trace]) -> Iterator[str]:
     names = _names(traces)
     if not all(trace.positive for trace in traces):
         return _with_signs(traces)
-    if all(trace.events for trace in traces) and _fits_on_lines(traces[0].events, names):
+    if all(trace.events for trace in traces) and _fits_on_lines(traces, names):
         return (" ".join(trace.events) + "\n" for trace in traces)
     return _event_lines(traces, names)
 
 
-def _fits_on_lines(first: Events, names: set[str]) -> bool:
+def _fits_on_lines(traces: Sequence[Trace], names: set[str]) -> bool:
     """Whether no name would be split, and the file could pass for no other format."""
+    if text.other_reading([" ".join(trace.events) for trace in traces[: text.SAMPLE]]):
+        return False
+    first = traces[0].events
     like_header = first[0].lower() == "types" or (len(first) == 2 and "".join(first).isdigit())
     return not like_header and all(re.fullmatch(_WORD, name) for name in names)
 

@@ -40,6 +40,7 @@ def values_of(source: Input, attributes: Iterable[tuple[str, Any]]) -> Values | 
     return plain_values(attributes) if source.options.values else None
 
 
+@lru_cache(maxsize=1024)  # so that spans share the ids of their traces and parents
 def hex_id(text: str | None) -> str:
     """An id in lower-case hex, or nothing for all zeros. Some producers write base64."""
     text = (text or "").strip()

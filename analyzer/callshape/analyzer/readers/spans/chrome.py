@@ -7,7 +7,7 @@ a span lies inside the one that was open when it began.
 import heapq
 import math
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import PureWindowsPath
@@ -62,13 +62,10 @@ def read(source: Input, records: Iterable[Record]) -> Iterator[Run]:
         raise source.error("there are no spans in it: no events of the phases B, X or b")
     strays = 0
     for track in list(tracks):
-        events = tracks.pop(track)
-        paired, stray = _paired(event for event in events if event.ph != _COMPLETE)
-        whole = sorted((_complete(e) for e in events if e.ph == _COMPLETE), key=_outer_first)
+        slices, stray = _slices(tracks.pop(track))
         strays += stray
-        slices = list(heapq.merge(paired, whole, key=_outer_first))
-        roots = _nested(source, slices, processes)
         complete = not stray and all(piece.end != NEVER for piece in slices)
+        roots = _nested(source, slices, processes)
         yield run_of(source, f"{source.name}:{clean(track)}", roots, complete)
     if strays:
         source.notice(f"left out {counted(strays, 'end')} without a beginning")
@@ -116,6 +113,12 @@ def _nanoseconds(microseconds: float | None) -> int:
     return round((microseconds or 0) * 1000)
 
 
+def _slices(events: list[_Event]) -> tuple[deque[_Slice], int]:
+    paired, stray = _paired(event for event in events if event.ph != _COMPLETE)
+    whole = sorted((_complete(e) for e in events if e.ph == _COMPLETE), key=_outer_first)
+    return deque(heapq.merge(paired, whole, key=_outer_first)), stray
+
+
 def _complete(event: _Event) -> _Slice:
     start, length = _nanoseconds(event.ts), event.tdur if event.dur is None else event.dur
     unfinished = length is None or length < 0
@@ -150,19 +153,21 @@ def _outer_first(piece: _Slice) -> tuple[int, int]:
     return piece.start, -piece.end
 
 
-def _nested(source: Input, slices: list[_Slice], processes: dict[Any, str]) -> list[Span]:
+def _nested(source: Input, slices: deque[_Slice], processes: dict[Any, str]) -> list[Span]:
+    """Uses the slices up, so that their memory goes to the spans."""
     roots: list[Span] = []
     stack: list[tuple[_Slice, Span]] = []
-    for rank, piece in enumerate(slices):
+    for rank in range(count := len(slices)):
+        piece = slices.popleft()
         while stack and not _holds(stack[-1][0], piece):
             stack.pop()
         event = piece.event
         # A coarse clock gives many spans one time. Their rank keeps their order.
-        start = piece.start * len(slices) + rank
+        start = piece.start * count + rank
         span = Span(
             _function(event.name, event.cat, processes.get(event.pid)),
             start,
-            max(start, (piece.end - _rounding(piece)) * len(slices)),
+            max(start, (piece.end - _rounding(piece)) * count),
             "unfinished" if piece.end == NEVER else "returned",
             values_of(source, event.args.items() if isinstance(event.args, dict) else ()),
         )

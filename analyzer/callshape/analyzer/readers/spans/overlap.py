@@ -40,23 +40,27 @@ class _Overlaps:
         self.partners: dict[str, set[str]] = {}
         self.noted = 0
         # Of each span whose parent is still to be finished:
-        self.names: dict[Span, set[str]] = {}  # its own name and those below it
+        self.names: dict[Span, set[str]] = {}  # if it has children: their names and its own
         self.shapes: dict[Span, int] = {}  # a checksum of its tree, to order namesakes
 
     def finish(self, span: Span) -> None:
         self.order(span.children)
-        below = sorted((self.names.pop(child) for child in span.children), key=len)
-        names = self.names[span] = below.pop() if below else set()
-        names.update([span.function.name], *below)
+        if span.children:
+            below = sorted((self.names.pop(c) for c in span.children if c.children), key=len)
+            names = self.names[span] = below.pop() if below else set()
+            names.update((each.function.name for each in (span, *span.children)), *below)
         shapes = [self.shapes.pop(child) for child in span.children]
         self.shapes[span] = crc32(f"{span.function.name}{span.outcome}{shapes}".encode())
+
+    def _names(self, span: Span) -> set[str]:
+        return self.names.get(span) or {span.function.name}
 
     def order(self, siblings: list[Span]) -> None:
         if len(siblings) < 2:
             return
-        groups = list(_groups(siblings))
+        unordered = siblings.copy()
         siblings.clear()
-        for group in groups:
+        for group in _groups(unordered):
             if len(group) > 1:
                 self._note(group)
             siblings += self._by_name(group) if len(group) > 1 else group
@@ -84,12 +88,12 @@ class _Overlaps:
             if self.steps_left < 0:
                 return
             while running and running[0][0] < _begin(span):
-                for name in self.names[group[heapq.heappop(running)[1]]]:
+                for name in self._names(group[heapq.heappop(running)[1]]):
                     active[name] -= 1
                     if not active[name]:
                         del active[name]
-            self._pair(self.names[span], active)
-            active.update(self.names[span])
+            self._pair(self._names(span), active)
+            active.update(self._names(span))
             heapq.heappush(running, (_end(span), place))
 
     def _pair(self, names: set[str], active: Counter[str]) -> None:

@@ -110,4 +110,4 @@ def _plain(name: str) -> str:
 
 def _listed(names: Collection[str]) -> str:
     shown = [repr(name[:40]) for name in names if name]
-    return ", ".join(shown[:12]) + ", ..." * (len(shown) > 12) or "none"
+    return ", ".join(shown[:12]) + ", ..." * (len(shown) > 12) or "those with one value"
