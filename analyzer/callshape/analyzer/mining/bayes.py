@@ -7,10 +7,11 @@ from math import exp, log
 
 from callshape.analyzer.core.automaton import START
 from callshape.analyzer.mining.merging import Graph
-from callshape.analyzer.mining.prior import LEAST_BREADTH, LOOPS, NEW_TARGET, NON_LOOPS, Prior
+from callshape.analyzer.mining.prior import LOOPS, NEW_TARGET, NON_LOOPS, Prior
 
 DEPTH = 6  # how far ahead two states are compared
 RIVALS = 40  # red states compared with a blue one, for each reason to consider them
+BROAD, DOUBT = 4, 3
 HOPELESS = -30.0
 REJOIN = 0.05  # the chance that different states go to the same one on the same event
 NEW_STATES = 50  # the weight of the belief that half of the targets new to an event are new states
@@ -32,8 +33,8 @@ class BayesScore:
         unit = (1 - loop) / (NEW_TARGET + others)
         new = (len(self._fame) + NEW_STATES) / (self._first_uses + 2 * NEW_STATES)
         stranger = NEW_TARGET * (1 - new) / self._first_uses
-        # Where states offer many events, a few visits say too little to found a new one.
-        doubt = log(self._prior.breadth / LEAST_BREADTH) / self._graph.totals[blue]
+        # Where states offer many events, one event fits them all, and chance would found new ones.
+        doubt = DOUBT * log(max(1, self._prior.breadth / BROAD))
         to_beat, ranked = log(unit * NEW_TARGET * new) - doubt, []
         for red in self._rivals(parent, event, blue):
             chance = loop if red == parent else unit * (targets[red] + stranger * self._fame[red])

@@ -11,7 +11,7 @@ from math import exp, lgamma, log, log1p
 
 LEAST_BREADTH = 2.5  # the mean number of choices at a state, stopping included; it is geometric
 EVENNESS = 4.0  # of the Dirichlet prior on the choice
-NEW_TARGET = 4.0  # the weight of a target that an event has not had yet
+NEW_TARGET = 10.0  # the weight of a target that an event has not had yet
 LOOPS, NON_LOOPS = 0.2, 1.8  # the Beta prior on an event's share of self-loops
 FEWEST_SYMBOLS = 10  # a few traces show only some of the events that could have come
 LOOP = -1  # the target of a self-loop

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from heapq import nlargest
 from itertools import islice
+from math import log
 from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton
@@ -17,6 +18,7 @@ from callshape.analyzer.mining import prior
 from callshape.analyzer.mining.merging import END, Counts
 from callshape.analyzer.mining.prior import LOOP, Prior
 from callshape.analyzer.mining.sample import Sample
+from callshape.analyzer.mining.significance import fisher
 
 Edge = tuple[int, str]
 
@@ -74,15 +76,23 @@ class Fit:
     def refine(self) -> None:
         while self._sweep():
             pass
+        self._effort = max(self._effort, EFFORT // 4)
+        needed = log(2 + sum(len(edges) for edges in self._into.values() if len(edges) > 1) / 3)
+        while sum(self._make_best(self._unsharing(edge, needed)) for edge in self._edges()):
+            pass
+
+    def _edges(self) -> Iterable[Edge]:
+        for state, event in [(s, event) for s in self._totals for event in self._out[s]]:
+            if event in self._out[state] and self._effort > 0:
+                yield state, event
 
     def _sweep(self) -> bool:
         improved = False
         for state in sorted(self._totals, key=self._totals.__getitem__):
             if state != START and state in self._totals and self._effort > 0:
                 improved |= self._make_best(self._merges(state))
-        for state, event in [(s, event) for s in self._totals for event in self._out[s]]:
-            if event in self._out[state] and self._effort > 0:
-                improved |= self._make_best(self._redirections(state, event))
+        for state, event in self._edges():
+            improved |= self._make_best(self._redirections(state, event))
         return improved
 
     def _merges(self, state: int) -> Iterable[_Move]:
@@ -106,6 +116,25 @@ class Fit:
             yield self._try({edge: self._fresh})
         if apart > UNLIKELY and any(source == target for source, _ in self._into[target]):
             yield self._try({edge: self._fresh}, keep_loops=True)
+
+    def _unsharing(self, edge: Edge, needed: float) -> Iterable[_Move]:
+        """Copy a stretch without choices, if the way into it tells which way out is taken.
+
+        Programs call one routine from many places, so such a copy costs the same at any length.
+        """
+        fork, edges, copy = self._out[edge[0]][edge[1]], {edge: self._fresh}, self._fresh
+        if len(self._into[fork]) == 1 and fork != START:
+            return
+        while len(self._counts[fork]) == len(self._out[fork]) == 1:
+            ((event, fork),) = self._out[fork].items()
+            edges[copy, event] = copy + 1
+            copy += 1
+        if len(self._counts[fork]) > 1:
+            move = self._try(edges, keep_loops=True)
+            rest = Counter(self._counts[fork])
+            rest.update(move.counts[fork])
+            own = +Counter(move.counts[copy])
+            yield move._replace(gain=max(_certainty(own, +rest), _certainty(+rest, own)) - needed)
 
     def _alike(self, counts: Counts, but: int, least: float) -> list[int]:
         """The states whose choices are most like these."""
@@ -183,7 +212,7 @@ class Fit:
             self._add(state, added)
         for (state, event), target in best.edges.items():
             self._link(state, event, target)
-        self._fresh += 1
+        self._fresh = max(self._fresh, 1 + max(best.counts))
         return True
 
     def _add(self, state: int, added: Counts) -> None:
@@ -205,6 +234,14 @@ class Fit:
             self._out[state][event] = target
             self._into[target][state, event] = None
             self._targets.add(event, LOOP if target == state else target, 1)
+
+
+def _certainty(some: Counter[str], others: Counter[str]) -> float:
+    """The evidence, for each other choice, that some visits to a state must make the same one."""
+    avoided = [times for choice, times in others.items() if choice not in some]
+    if len(some) != 1 or not avoided:
+        return 0.0
+    return fisher(some.total(), others.total(), sum(avoided)) / len(avoided)
 
 
 class _Targets:

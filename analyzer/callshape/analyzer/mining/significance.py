@@ -29,7 +29,7 @@ def significant(
     """Those of the rules that pass, the most significant first. The traces must keep them all."""
     needed, wanted = log(2 * len(automaton.events) ** 2), WALKS * len(traces)
     kept = Counter(e for trace in traces for e in {event_of.get(s, s) for s in set(trace)})
-    if not (rules := [r for r in rules if _surprise(kept[_trigger(r)], wanted, wanted) > needed]):
+    if not (rules := [r for r in rules if fisher(kept[_trigger(r)], wanted, wanted) > needed]):
         return []
     walks: dict[str, list[Events]] = defaultdict(list)
     for symbols in _walks(automaton, wanted):
@@ -40,7 +40,7 @@ def significant(
     def surprise(rule: Rule) -> float:
         tested = walks[_trigger(rule)]
         broken = sum(rule.broken_at(walk) is not None for walk in tested)
-        return _surprise(kept[_trigger(rule)], len(tested), broken)
+        return fisher(kept[_trigger(rule)], len(tested), broken)
 
     return [rule for score, rule in sorted((-surprise(r), r) for r in rules) if -score > needed]
 
@@ -49,15 +49,11 @@ def _trigger(rule: Rule) -> str:
     return rule.pre[-1 if rule.kind == "future" else 0]
 
 
-def _surprise(traces: int, walks: int, broken: int) -> float:
-    """Minus the logarithm of the chance that all which break a rule are among the walks."""
-    both = traces + walks
-    return (
-        lgamma(both + 1)
-        - lgamma(both - broken + 1)
-        - lgamma(walks + 1)
-        + lgamma(walks - broken + 1)
-    )
+def fisher(some: int, others: int, marked: int) -> float:
+    """Minus the logarithm of the chance that all marked items fall among the others."""
+    both = some + others
+    ways = lgamma(both + 1) - lgamma(both - marked + 1)
+    return ways - lgamma(others + 1) + lgamma(others - marked + 1)
 
 
 def _walks(automaton: Automaton, wanted: int) -> Iterator[Events]:

@@ -1,8 +1,9 @@
 """Sets the anomaly threshold, and finds the counting rules, from the training traces alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from heapq import nlargest
+from itertools import islice
 from random import Random
 
 from callshape.analyzer.core.automaton import Automaton
@@ -13,6 +14,7 @@ from callshape.analyzer.mining.outline import taken_once
 FEWEST_TRACES = 100
 WITNESSES = 50  # distinct traces that must have an event, for a rule on its count
 FALSE_ALARMS, FEWEST_ALARMS = 0.0005, 3  # the training traces at or above the threshold
+GLANCE = 500  # traces, to rule out most events cheaply
 NEW_MIXES, MOST_MIXES = 0.01, 1_000
 
 
@@ -21,7 +23,8 @@ def calibrate(traces: TraceSet, automaton: Automaton) -> Tolerance | None:
         return None
     # Negative traces show that near misses matter.
     harmless = 0.0 if traces.negatives else _threshold(traces, automaton)
-    fixed, equal = _counting_rules(traces.counts)
+    enough = len(traces.counts) >= WITNESSES
+    fixed, equal = _counting_rules(_projections(traces.counts, automaton) if enough else {})
     tolerance = Tolerance(harmless, fixed, equal, _mixes(traces) if harmless else ())
     return None if tolerance == Tolerance() else tolerance
 
@@ -29,7 +32,7 @@ def calibrate(traces: TraceSet, automaton: Automaton) -> Tolerance | None:
 def _threshold(traces: TraceSet, automaton: Automaton) -> float:
     """How surprising the training traces would have been, each without itself."""
     alarms = max(FEWEST_ALARMS, round(FALSE_ALARMS * traces.total))
-    if not taken_once(automaton):
+    if taken_once(automaton) < alarms:
         return 0.0
     odds = Odds(automaton, held_out=True)
     lone = (trace for trace, times in traces.counts.items() if times == 1)
@@ -37,17 +40,29 @@ def _threshold(traces: TraceSet, automaton: Automaton) -> float:
     return highest[-1] if len(highest) == alarms else 0.0
 
 
-def _counting_rules(traces: Collection[Events]) -> tuple[dict[str, int], tuple[Events, ...]]:
+def _projections(traces: Collection[Events], automaton: Automaton) -> Counter[Events]:
+    """The traces with only those events that a counting rule might be about. Few differ then."""
+    totals = Counter[str]()
+    for transition in automaton.transitions:
+        totals[transition.event] += transition.count
+    sharing = Counter(totals.values())
+    numbers = {number for trace in islice(traces, GLANCE) for number in Counter(trace).items()}
+    kinds = Counter(event for event, _ in numbers)
+    live = {event for event, total in totals.items() if kinds[event] < 2 or sharing[total] > 1}
+    return Counter(tuple(filter(live.__contains__, trace)) for trace in traces if live)
+
+
+def _counting_rules(traces: Mapping[Events, int]) -> tuple[dict[str, int], tuple[Events, ...]]:
     numbers: set[tuple[str, int]] = set()
     witnesses: dict[str, int] = defaultdict(int)
     # Events get the same sum of random weights if every trace has them equally often.
     fingerprint: dict[str, int] = defaultdict(int)
     random = Random(0)
-    for trace in traces if len(traces) >= WITNESSES else ():
+    for trace, alike in traces.items():
         bag, weight = Counter(trace).items(), random.getrandbits(48)
         numbers.update(bag)
         for event, times in bag:
-            witnesses[event] += 1
+            witnesses[event] += alike
             fingerprint[event] += times * weight
     kinds = Counter(event for event, _ in numbers)
     fixed = {e: n for e, n in sorted(numbers) if kinds[e] == 1 and witnesses[e] >= WITNESSES}
