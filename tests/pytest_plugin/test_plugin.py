@@ -50,7 +50,7 @@ def test_a_finding_can_be_acted_on_and_the_run_does_not_end_on_passed(shop):
     for part in ("shop/store.py:", ", edited", "pytest tests/test_store.py::", "analyze accept "):
         assert part in outcome.out
     assert "\n::error " in outcome.out
-    assert outcome.out.splitlines()[-1] == "FAILED callshape: 1 change of behaviour"
+    assert outcome.out.splitlines()[-1] == "callshape fails this run: 1 change of behaviour"
     summary = (shop.root / "summary.md").read_text()
     assert summary.startswith("Earlier\n") and "flush" in summary
     assert len(json.loads((shop.root / "out/found.sarif").read_text())["runs"][0]["results"]) == 1
@@ -127,6 +127,13 @@ def test_a_test_is_the_same_whichever_others_are_collected(shop):
     before = shop.update()
     assert "Judged 1 test;" in shop.run("tests/a/test_a.py::test_it[/c/d]").out
     assert shop.update("tests/a") == before
+
+
+def test_traced_code_outside_the_packages_may_be_in_the_baseline(shop):
+    shop.write("extra.py", "from callshape.tracer import traced\n@traced\ndef go():\n    pass")
+    shop.append("tests/test_cart.py", "def test_go():\n    import extra\n    extra.go()")
+    assert "extra.txt" in shop.update()
+    assert "Judged 7 tests." in shop.run().out
 
 
 def test_doctests_are_judged_too(shop):

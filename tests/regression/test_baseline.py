@@ -179,7 +179,7 @@ def test_accept_takes_nothing_that_the_run_did_not_show(shop, analyze):
 def test_recording_fewer_packages_than_the_baseline_has_is_refused(shop):
     before = shop.update()
     outcome = shop.run("--callshape-update", "--callshape-package=shop.cart")
-    assert (outcome.status, "shop.store" in outcome.err, shop.baseline) == (2, True, before)
+    assert (outcome.status, "also covers shop" in outcome.err, shop.baseline) == (2, True, before)
 
 
 def test_accept_needs_a_run(analyze):

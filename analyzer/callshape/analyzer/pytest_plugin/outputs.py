@@ -51,5 +51,5 @@ def last_word(report: Report | None, errors: list[str], config: pytest.Config) -
         report and failing(report.findings) and config.pluginmanager.has_plugin("terminalreporter")
     ):
         count = sum(finding.severity == "fail" for finding in report.findings)
-        line = f"FAILED callshape: {counted(count, 'change')} of behaviour"
+        line = f"callshape fails this run: {counted(count, 'change')} of behaviour"
         config.get_terminal_writer().line(line, red=True, bold=True)

@@ -88,7 +88,7 @@ class Session:
                 )
             return record_revision(revision, self._config, self._scope)
         old = baseline.load_if_any(self._root / baseline.FOLDER)
-        for module in (function.partition(":")[0] for function in (old.paths if old else ())):
+        for module in (unit.partition(":")[0] for unit in (old.code if old else ())):
             if not self._scope.covers(module):  # all of it would seem to be lost
                 raise CallshapeError(
                     f"the baseline also covers {module}; record the same packages as it did,"

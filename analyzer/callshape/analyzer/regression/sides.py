@@ -67,7 +67,8 @@ class Sides:
         return unit_of(function, self._code)
 
     def is_on_both(self, function: str) -> bool:
-        return (unit := self.unit(function)) in self.old.code and unit in self.new.code
+        """Code that is traced outside the packages has no outline, and counts as unchanged."""
+        return ((unit := self.unit(function)) in self.old.code) == (unit in self.new.code)
 
     def edit_of(self, function: str) -> edits.Edit:
         units = [unit for unit in self.units_of(function) if unit in self.edited]
