@@ -6,24 +6,29 @@ achieved, the next cannot undo. docs/default-learner.md has the whole method.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from math import exp, log
 from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.rules import Rule
-from callshape.analyzer.core.traces import TraceSet
+from callshape.analyzer.core.traces import Events, TraceSet
 from callshape.analyzer.mining.monitor import MONITORS, Monitor
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.mining.outline import outline, taken_once
 from callshape.analyzer.mining.separation import affordable, separate
 from callshape.analyzer.mining.significance import significant
 from callshape.analyzer.mining.steering import broken_rules
-from callshape.analyzer.mining.switches import SwitchMonitor, find_switches
+from callshape.analyzer.mining.switches import SwitchMonitor, find_switches, suspects
+from callshape.analyzer.mining.unfolding import unfold
 
 T = TypeVar("T")
 
+FEW_KINDS = 40  # of event, for a model made of rules and switches alone
+LOOSER = 1.1  # how many more choices that model may leave
 FEW_EVENTS = 2_000  # in distinct traces: too few for a true rule to be sure of significance
 
 
@@ -36,26 +41,49 @@ def learn(
     """Traces may be spelled in finer symbols; `event_of` gives the events that rules speak of."""
     if both := traces.negatives.keys() & traces.counts.keys():
         raise CallshapeError(f"{traces.origins[min(both)][0]} is also given as a negative trace")
-    draft, dropped = _Draft(traces, event_of or {}), set[Rule]()
-    if options.steering != "off":
-        monitor = MONITORS[options.steering]
-        if options.rules is None:
-            dropped.update(draft.steer_by_evidence(rules, monitor))
-        elif broken := draft.broken(rules):
-            draft.automaton = draft.steered(monitor(broken, event_of))
-    automaton = draft.automaton
-    if accepted := list(filter(automaton.accepts, traces.negatives)):
-        automaton = separate(automaton, traces.counts, Monitor(()), accepted)
-    return automaton, [rule for rule in rules if rule not in dropped] if dropped else rules
+    found = outline(traces.counts)
+    draft = _Draft(found.automaton, found.drawn, traces.counts, event_of or {})
+    if options.steering != "off" and options.rules is None:
+        draft = _steered_by_evidence(draft, found.independent, rules, MONITORS[options.steering])
+        dropped = set(draft.left_broken)
+        rules = [rule for rule in rules if rule not in dropped] if dropped else rules
+    elif options.steering != "off" and (broken := draft.broken(rules)):
+        draft.automaton = draft.steered(MONITORS[options.steering](broken, event_of))
+    if accepted := list(filter(draft.automaton.accepts, traces.negatives)):
+        return separate(draft.automaton, traces.counts, Monitor(()), accepted), rules
+    return draft.automaton, rules
 
 
-class _Draft:
-    def __init__(self, traces: TraceSet, event_of: Mapping[str, str]) -> None:
-        self._counts, self._event_of = traces.counts, event_of
-        self.automaton, self._drawn = outline(traces.counts)
+def _steered_by_evidence(
+    draft: "_Draft", independent: bool, rules: Sequence[Rule], monitor: type[Monitor]
+) -> "_Draft":
+    """Where frequencies tell about a test generator, rules and switches alone may do better."""
+    draft.steer_by_evidence(rules, monitor, suspects)
+    if independent or len(draft.automaton.events) > FEW_KINDS:
+        return draft
+    rival = replace(draft, automaton=unfold(draft.counts, START, lambda state, _: state))
+    rival.steer_by_evidence(rules, monitor, lambda automaton: sorted(automaton.events))
+    as_tight = _breadth(rival.automaton) <= LOOSER * _breadth(draft.automaton)
+    return rival if as_tight else draft
+
+
+def _breadth(automaton: Automaton) -> float:
+    """How many choices the traces had at each step, as a geometric mean."""
+    choices = [[t.count for (t,) in out.values()] for out in automaton.out]
+    for state, times in automaton.accepting.items():
+        choices[state].append(times)
+    return exp(sum(sum(c) * log(len(c)) for c in choices) / sum(map(sum, choices)))
+
+
+class _Draft(Struct):
+    automaton: Automaton
+    drawn: Mapping[Events, int]
+    counts: Mapping[Events, int]
+    event_of: Mapping[str, str]
+    left_broken: Sequence[Rule] = ()
 
     def broken(self, rules: Sequence[Rule]) -> list[Rule]:
-        automaton, event_of = self.automaton, self._event_of
+        automaton, event_of = self.automaton, self.event_of
         if event_of:
             named = (
                 replace(t, event=event_of.get(t.event, t.event)) for t in automaton.transitions
@@ -64,23 +92,28 @@ class _Draft:
         return broken_rules(automaton, rules) if rules else []
 
     def steered(self, monitor: Monitor) -> Automaton:
-        return separate(self.automaton, self._counts, monitor, ())
+        return separate(self.automaton, self.counts, monitor, ())
 
-    def steer_by_evidence(self, rules: Sequence[Rule], monitor: type[Monitor]) -> list[Rule]:
-        """Steer by the rules that deserve it, and return those that are left broken."""
+    def steer_by_evidence(
+        self,
+        rules: Sequence[Rule],
+        monitor: type[Monitor],
+        doubtful: Callable[[Automaton], list[str]],
+    ) -> None:
         if broken := self.broken(rules):
-            chosen = significant(broken, self.automaton, self._drawn, self._event_of)
-            self._steer_by_first(chosen, lambda some: monitor(some, self._event_of))
+            chosen = significant(broken, self.automaton, self.drawn, self.event_of)
+            self._steer_by_first(chosen, lambda some: monitor(some, self.event_of))
         self._steer_by_first(
-            find_switches(self.automaton, self._drawn, self._counts), SwitchMonitor
+            find_switches(doubtful(self.automaton), self.automaton, self.drawn, self.counts),
+            SwitchMonitor,
         )
-        if (broken := self.broken(broken)) and sum(map(len, self._counts)) <= FEW_EVENTS:
-            self._steer_if_free(monitor(broken, self._event_of))
+        if (broken := self.broken(broken)) and sum(map(len, self.counts)) <= FEW_EVENTS:
+            self._steer_if_free(monitor(broken, self.event_of))
             broken = self.broken(broken)
-        return broken
+        self.left_broken = broken
 
     def _steer_by_first(self, ranked: list[T], monitor: Callable[[list[T]], Monitor]) -> None:
-        while ranked and not affordable(self.automaton, self._drawn, monitor(ranked)):
+        while ranked and not affordable(self.automaton, self.drawn, monitor(ranked)):
             ranked = ranked[: len(ranked) // 2]
         if ranked:
             self.automaton = self.steered(monitor(ranked))

@@ -7,6 +7,7 @@ Only the last step sees every trace, and it costs little for each.
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.traces import Events
@@ -15,20 +16,23 @@ from callshape.analyzer.mining.merging import Graph, merge_states
 from callshape.analyzer.mining.prior import Prior
 from callshape.analyzer.mining.refinement import Fit
 from callshape.analyzer.mining.sample import Sample, draw
-from callshape.analyzer.mining.unfolding import Unfolding
+from callshape.analyzer.mining.unfolding import unfold
 
 SAMPLE, LARGE_SAMPLE = 20_000, 100_000  # nodes of the prefix tree
 UNSETTLED = 20  # transitions that the sample takes only once, beyond which it is too small
 
 
-def outline(counts: Mapping[Events, int]) -> tuple[Automaton, dict[Events, int]]:
-    """A deterministic automaton that accepts every trace, and the sample that shaped it."""
-    automaton = _infer(drawn := draw(counts, SAMPLE))
-    if drawn != counts and taken_once(automaton) > UNSETTLED:
-        automaton = _infer(drawn := draw(counts, LARGE_SAMPLE))
-    unfolding = Unfolding[int | str](START, _Guess(automaton).step)
-    unfolding.run(counts)
-    return unfolding.automaton(), drawn
+class Outline(NamedTuple):
+    automaton: Automaton  # deterministic, and it accepts every trace
+    drawn: dict[Events, int]  # the sample that shaped it
+    independent: bool  # whether those traces look like independent draws
+
+
+def outline(counts: Mapping[Events, int]) -> Outline:
+    found = _infer(draw(counts, SAMPLE))
+    if found.drawn != counts and taken_once(found.automaton) > UNSETTLED:
+        found = _infer(draw(counts, LARGE_SAMPLE))
+    return found._replace(automaton=unfold(counts, START, _Guess(found.automaton).step))
 
 
 def taken_once(automaton: Automaton) -> int:
@@ -36,13 +40,13 @@ def taken_once(automaton: Automaton) -> int:
     return [*(t.count for t in automaton.transitions), *automaton.accepting.values()].count(1)
 
 
-def _infer(counts: Mapping[Events, int]) -> Automaton:
-    sample = Sample(counts)
+def _infer(drawn: dict[Events, int]) -> Outline:
+    sample = Sample(drawn)
     prior, graph = Prior(sample.counts), Graph(sample.out, sample.counts)
     merge_states(graph, BayesScore(graph, prior))
     fit = Fit(sample, prior, lambda state, event: graph.find(graph.out[state][event]))
     fit.refine()
-    return fit.automaton()
+    return Outline(fit.automaton(), drawn, sample.independent)
 
 
 class _Guess:

@@ -49,13 +49,15 @@ def _bits(flags: Iterable[bool]) -> int:
 
 
 def find_switches(
-    automaton: Automaton, drawn: Mapping[Events, int], traces: Mapping[Events, int]
+    events: Sequence[str],
+    automaton: Automaton,
+    drawn: Mapping[Events, int],
+    traces: Mapping[Events, int],
 ) -> list[Switch]:
-    """The significant switches that the automaton breaks and no trace does, best first."""
-    needed = log(len(automaton.events) ** 2 + 1)
-    if not (events := _with_rare_transitions(automaton, needed)):
+    """Significant switches for these events, that only the automaton breaks; best first."""
+    if not events:
         return []
-    tree = PrefixTree(drawn)
+    tree, needed = PrefixTree(drawn), _needed(automaton)
     states = [START]
     for parent, event, _ in tree.edges():
         states.append(automaton.out[states[parent]][event][0].target)
@@ -67,7 +69,14 @@ def find_switches(
     return _holding([switch for score, _, switch in sorted(found) if -score > needed], traces)
 
 
-def _with_rare_transitions(automaton: Automaton, needed: float) -> list[str]:
+def _needed(automaton: Automaton) -> float:
+    """The missed occurrences beyond which less than one pair of events passes by chance."""
+    return log(len(automaton.events) ** 2 + 1)
+
+
+def suspects(automaton: Automaton) -> list[str]:
+    """The events that are much rarer at some state than at the others which offer them."""
+    needed = _needed(automaton)
     visits, taken, chances = Counter(automaton.accepting), Counter[str](), Counter[str]()
     for t in automaton.transitions:
         visits[t.source] += t.count

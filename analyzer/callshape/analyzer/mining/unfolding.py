@@ -55,3 +55,11 @@ class Unfolding(dict[State, _Node[State]]):
     def automaton(self) -> Automaton:
         accepting = {state: node.ends for state, node in self.items() if node.ends}
         return Automaton.build(self.start, accepting, self.edges())
+
+
+def unfold(
+    counts: Mapping[Events, int], start: State, step: Callable[[State, str], State]
+) -> Automaton:
+    unfolding = Unfolding(start, step)
+    unfolding.run(counts)
+    return unfolding.automaton()
