@@ -16,7 +16,7 @@ from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted, short
 from callshape.analyzer.core.report import Report, Verdict
-from callshape.analyzer.core.traces import ORIGINS_KEPT, Trace
+from callshape.analyzer.core.traces import ORIGINS_KEPT, Events, Trace
 
 
 class _Group:
