@@ -1,6 +1,7 @@
 """Generated programs give the same calls under each hook, and those that they really made."""
 
 import asyncio
+import gc
 import random
 import sys
 
@@ -68,8 +69,12 @@ def play(project, source, wrapped=False):
         results = await asyncio.gather(shop.f0(), shop.f0(), return_exceptions=True)
         return [type(result) if isinstance(result, Exception) else result for result in results]
 
-    with project.recording([] if wrapped else ["shop"]):
-        results = asyncio.run(drive())
+    gc.disable()  # it would close the generators that earlier programs left open
+    try:
+        with project.recording([] if wrapped else ["shop"]):
+            results = asyncio.run(drive())
+    finally:
+        gc.enable()
     assert project.complete
     return results, list(shop.BEGUN), project.calls
 

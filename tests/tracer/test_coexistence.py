@@ -152,6 +152,17 @@ def test_endless_recursion_raises_as_ever_and_spoils_only_its_run(project):
     assert project.show(project.runs["next"]) == ["work(inner)"]
 
 
+def test_greenlets_that_interleave_calls_spoil_the_run(project):
+    greenlet = pytest.importorskip("greenlet")
+    shop = project.load("def work(switch): switch()")
+    main = greenlet.getcurrent()
+    other = greenlet.greenlet(lambda: shop.work(main.switch))
+    with project.recording():
+        shop.work(other.switch)
+        other.switch()
+    assert not project.complete
+
+
 def test_a_fault_in_the_tracer_is_reported_and_not_raised(project, monkeypatch, capsys):
     shop = project.load("class A:\n  def f(self): return g()\ndef g(): return 7")
     monkeypatch.setattr(objects, "binding", divmod)

@@ -96,8 +96,11 @@ class ProfileHook(Hook):
                     if type(argument) is CoroutineType:
                         self._local.returned = ref(argument)
                     if frame is not (top := thread.top)[0]:
-                        if argument is None and frame.f_code.co_code[frame.f_lasti] not in returns:
-                            self._on_outside_stop(frame)
+                        python = frame.f_code
+                        if python.co_filename not in outside or (
+                            argument is None and python.co_code[frame.f_lasti] not in returns
+                        ):
+                            self._on_other_stop(frame, argument)
                     elif not top[1].suspends and (
                         argument is not None or frame.f_code.co_code[frame.f_lasti] in returns
                     ):
@@ -177,8 +180,12 @@ class ProfileHook(Hook):
         coroutine = getattr(self._local, "returned", lambda: None)()
         return coroutine is not None and coroutine.cr_frame is frame
 
-    def _on_outside_stop(self, frame: FrameType) -> None:
-        if _is_unwinding(frame):
+    def _on_other_stop(self, frame: FrameType, value: object) -> None:
+        """A frame stops that is not the running call."""
+        code = self.recorder.codes.of(frame.f_code, frame.f_globals)
+        if code.role == "traced":
+            self._on_stop(code, frame, value)
+        elif code.target and _is_unwinding(frame):
             self.left_outside(frame)
 
     def _on_builtin(self, frame: FrameType, callee: Any, raised: bool) -> None:

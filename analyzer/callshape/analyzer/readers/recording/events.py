@@ -23,13 +23,13 @@ def calls(index: Index, stretch: Stretch, run: Run) -> Iterator[Call]:
 
 
 def _blocks(index: Index, stretch: Stretch) -> Iterator["array[int]"]:
-    with index.events.open("rb") as file:
-        file.seek(stretch.start)
-        for offset in range(stretch.start, stretch.end, _BLOCK):
+    for offset in range(stretch.start, stretch.end, _BLOCK):
+        with index.events.open("rb") as file:  # not kept open, as a Run may be left half read
+            file.seek(offset)
             words = array("I", file.read(min(_BLOCK, stretch.end - offset)))
-            if sys.byteorder == "big":
-                words.byteswap()
-            yield words
+        if sys.byteorder == "big":
+            words.byteswap()
+        yield words
 
 
 def _json(words: Iterator[int], count: int) -> Any:
