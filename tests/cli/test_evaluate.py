@@ -98,3 +98,23 @@ def test_the_papers_tables_repeat_from_a_seed_and_show_what_steering_gains(analy
 def test_a_job_that_cannot_be_done_is_refused_with_the_cause(analyze, files, args, cause):
     Path("door.txt").write_text("knock\nknock\n")
     assert cause in analyze("evaluate", *args.split()).refusal
+
+
+@pytest.mark.parametrize("label", ["read, write", r"read\nwrite", "read, write [size > 0]"])
+def test_a_label_may_list_events_and_have_a_guard(analyze, label):
+    Path("runs.txt").write_text("open read close\nopen write close\n")
+    edges = f'a -> b [label=open]; b -> c [label="{label}"]; c -> d [label=close]'
+    Path("runs.dot").write_text(f"digraph {{ {edges}; d [shape=doublecircle] }}")
+    result = analyze("evaluate", "runs.txt", "-k", 2, "--reference", "runs.dot", "--format", "json")
+    assert result.json["models"][0]["f1"] == 1
+
+
+def test_negatives_that_no_model_is_about_are_refused(analyze, files):
+    Path("other.json").write_text('{"subject": "shop:pay", "events": ["close"]}')
+    assert "shop:pay" in analyze("evaluate", "good.txt", "--negatives", "other.json").refusal
+
+
+def test_swapping_events_that_overlapped_makes_no_negative(analyze):
+    Path("runs.json").write_text('{"events": ["a", "b", "c"], "concurrent": [["a", "b"]]}\n' * 40)
+    result = analyze("evaluate", "runs.json", "--generate", "swapped", "--format", "json").json
+    assert result["negatives"] == {"swapped": {"traces": 40, "specificity": 1}}

@@ -66,6 +66,14 @@ def test_export_takes_its_format_from_the_file_name(analyze):
     assert Path("model.dot").read_text() == analyze("export", "model.json", "--format", "dot").out
 
 
+def test_export_does_not_write_json_under_the_name_of_a_picture(analyze):
+    assert "give --format" in analyze("export", "model.json", "-o", "model.svg").refusal
+
+
+def test_diff_says_that_options_for_mining_do_not_apply_to_two_models(analyze):
+    assert "mined already" in analyze("diff", "model.json", "model.json", "--learner", "efsm").err
+
+
 def test_export_can_choose_models_by_name(analyze):
     assert len(analyze("export", "model.json", "--only", "tr*").json["models"]) == 1
     assert "'Cart.*'" in analyze("export", "model.json", "--only", "Cart.*").refusal

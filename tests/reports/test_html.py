@@ -32,14 +32,23 @@ def browser():
         yield driver.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a report offline. Any error, or any request for another file, fails the test."""
-    page = browser.new_page(offline=True, viewport={"width": 1400, "height": 850})
-    path, troubles, requests = tmp_path / "report.html", [], []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for all tests, since a new one costs more than most of them."""
+    page, troubles, requests = browser.new_page(offline=True), [], []
     page.on("pageerror", lambda error: troubles.append(error))
     page.on("console", lambda message: troubles.append(message.text))
     page.on("request", lambda request: requests.append(request.url))
+    return page, troubles, requests
+
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    """Open a report offline. Any error, or any request for another file, fails the test."""
+    (page, troubles, requests), path = tab, tmp_path / "report.html"
+    del troubles[:], requests[:]
+    page.set_viewport_size({"width": 1400, "height": 850})
+    page.emulate_media(color_scheme="light")
 
     def open_report(report, place=""):
         path.write_text(html.render(report), "utf-8")
@@ -48,7 +57,6 @@ def visit(browser, tmp_path):
         return page
 
     yield open_report
-    page.close()
     assert troubles == []
     assert [url for url in requests if not url.startswith((path.as_uri(), "blob:"))] == []
 
@@ -226,6 +234,12 @@ def test_names_are_text_everywhere(visit):
     assert page.evaluate("window.ran") is None
 
 
+def test_each_pair_of_was_and_now_has_its_difference_marked(visit):
+    rows = ("was", "pay to 5"), ("now", "pay to 8"), ("was", "hold from 6"), ("now", "hold from 9")
+    page = visit(Report("", findings=[Finding("guard", "fail", "", "moved", details=rows)]))
+    expect(page.locator(".finding mark")).to_have_text(["5", "8", "6", "9"])
+
+
 def test_it_follows_light_and_dark_and_can_be_switched(visit):
     page = visit(lost_call())
     light = style(page.locator("body"), "backgroundColor")
@@ -245,9 +259,12 @@ def test_nothing_sticks_out_at_phone_width(visit):
 
 def test_a_report_without_models_still_shows_what_it_has(visit):
     verdicts = [Verdict("usual", False, surprise=1), Verdict("odd", True, surprise=9)]
+    verdicts.append(Verdict("tied", True, surprise=1))
     page = visit(Report("", findings=lost_call().findings, verdicts=verdicts), "#model-9")
     expect(page.locator(".finding")).to_have_count(2)
-    expect(page.locator(".surprises tr")).to_have_text(["9.0oddflagged", "1.0usual"])
+    expect(page.locator(".surprises tr")).to_have_text(
+        ["9.0oddflagged", "1.0tiedflagged", "1.0usual"]
+    )
 
 
 def test_graphviz_reads_exported_dot_with_names_as_text(browser, tmp_path):

@@ -1,5 +1,6 @@
 """`analyze diff`."""
 
+import warnings
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ from callshape.analyzer import api
 from callshape.analyzer.cli.mining import mining_options
 from callshape.analyzer.cli.output import Output, emit, report_options
 from callshape.analyzer.cli.reading import reading_options
+from callshape.analyzer.core.errors import CallshapeWarning
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.mining.options import MineOptions
@@ -48,6 +50,9 @@ def command(
 def _models(paths: list[Path], reading: Source, options: MineOptions) -> dict[Path, list[Model]]:
     """Traces get the view of the saved models that they are compared with, and guards like them."""
     saved = {path: api.load(path) for path in paths if api.holds_models(path)}
+    if saved.keys() == {*paths} and options != MineOptions():
+        message = "both sides are mined already, so the options for mining do not apply"
+        warnings.warn(message, CallshapeWarning, stacklevel=2)
     known = [model for models in saved.values() for model in models]
     view = reading.view or next((model.subject.view for model in known), None)
     if options.learner == "auto" and any(model.automaton.guarded for model in known):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from callshape.analyzer import api
 from callshape.analyzer.cli.mining import mining_options
-from callshape.analyzer.cli.output import print_data, refuse_to_overwrite
+from callshape.analyzer.cli.output import format_of, print_data, refuse_to_overwrite
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core import files
 from callshape.analyzer.core.model import named
@@ -15,7 +15,7 @@ from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.reports import exports
 from callshape.analyzer.sources import Source
 
-SUFFIXES = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".graphml": "graphml"}
+SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".graphml": "graphml"}
 
 
 @click.command("export")
@@ -24,7 +24,7 @@ SUFFIXES = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".graphml": "graphml
     "--format",
     "chosen",
     type=click.Choice(list(exports.FORMATS)),
-    help="What to write. If unset: as the suffix of FILE says, or else json.",
+    help="What to write. If unset: as the suffix of FILE says, or json without one.",
 )
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Where to write."
@@ -47,10 +47,11 @@ def command(
       analyze export model.json --format dot -o model.dot
     """
     refuse_to_overwrite(output)
+    write = exports.FORMATS[chosen or (format_of(output, SUFFIXES) if output else "json")]
     models = api.models_from(replace(reading, paths=paths), options)
     if only:
         models = named(models, only)
-    text = exports.FORMATS[chosen or SUFFIXES.get(output.suffix if output else "", "json")](models)
+    text = write(models)
     if output:
         files.write(output, text)
     else:

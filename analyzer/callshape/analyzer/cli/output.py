@@ -1,6 +1,6 @@
 """The options of every command that ends in a report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
@@ -61,6 +61,12 @@ def emit(report: Report, output: Output, *, models: bool = False) -> int:
 def print_data(text: str) -> None:
     """Print what a program will read: as UTF-8, whatever the terminal uses."""
     click.echo(text.encode(), nl=False)
+
+
+def format_of(output: Path, suffixes: Mapping[str, str]) -> str:
+    if output.suffix.lower() not in suffixes:
+        raise click.UsageError(f"give --format, or end the name in one of {', '.join(suffixes)}")
+    return suffixes[output.suffix.lower()]
 
 
 def refuse_to_overwrite(output: Path | None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from callshape.analyzer.cli.output import refuse_to_overwrite
+from callshape.analyzer.cli.output import format_of, refuse_to_overwrite
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core.files import replacing
 from callshape.analyzer.reports.conversions import WRITERS, summary
@@ -41,9 +41,8 @@ def command(
     """
     refuse_to_overwrite(output)
     source = replace(reading, paths=paths, options=replace(reading.options, values=values))
-    pieces = (
-        p.encode(errors="backslashreplace") for p in _written(source, form or _form_of(output))
-    )
+    form = form or (format_of(output, _SUFFIXES) if output else "summary")
+    pieces = (piece.encode(errors="backslashreplace") for piece in _written(source, form))
     if output is None:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
@@ -51,14 +50,6 @@ def command(
     with replacing(output) as file:
         file.writelines(pieces)
     return 0
-
-
-def _form_of(output: Path | None) -> str:
-    if output is None:
-        return "summary"
-    if output.suffix.lower() not in _SUFFIXES:
-        raise click.UsageError(f"give --format, or end the name in one of {', '.join(_SUFFIXES)}")
-    return _SUFFIXES[output.suffix.lower()]
 
 
 def _written(source: Source, form: str) -> Iterator[str]:

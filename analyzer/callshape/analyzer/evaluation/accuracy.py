@@ -1,5 +1,6 @@
 """Precision and recall against a reference automaton (Lo, Mariani and Pezzè, section 6)."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
@@ -49,7 +50,7 @@ def _refused(walked: Automaton, judge: Automaton, random: Random, walks: int) ->
 
 def against(models: Sequence[Model], path: Path, seed: int) -> dict[str, Accuracy]:
     """Measure models against those of the same name in a model file, or against a DOT file."""
-    references = load(path) if is_model_file(path) else [Model(Subject(), read_dot(path))]
+    references = load(path) if is_model_file(path) else [_drawn(path, models)]
     by_name = {reference.name: reference for reference in references}
     if len(models) == len(references) == 1:
         by_name = {models[0].name: references[0]}
@@ -60,6 +61,21 @@ def against(models: Sequence[Model], path: Path, seed: int) -> dict[str, Accurac
             " one, such as --view scenario gives"
         )
     return {m.name: measure(_renamed(m, r, path), r.automaton, seed) for m, r in pairs}
+
+
+def _drawn(path: Path, models: Sequence[Model]) -> Model:
+    """A label may list several events, or add a guard, unless it is itself the name of one."""
+    known = {name for m in models for event in m.automaton.events for name in (event, short(event))}
+
+    def events(label: str) -> list[str]:
+        plain = label if label in known else re.sub(r"(?s) \[.*\]$", "", label)
+        listed = [plain] if plain in known else re.split(r",|\\[nlr]|\n", plain)
+        parts = [part.strip() for part in listed if part.strip()]
+        return [label] if known.isdisjoint(parts) else parts
+
+    drawn = read_dot(path)
+    edges = ((t.source, e, t.target, 0) for t in drawn.transitions for e in events(t.event))
+    return Model(Subject(), Automaton.build(START, drawn.accepting, edges))
 
 
 def _renamed(model: Model, reference: Model, path: Path) -> Automaton:

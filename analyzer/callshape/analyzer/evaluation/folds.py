@@ -62,6 +62,8 @@ def make_folds(
     random.shuffle(real)
     negatives = Negatives(real, random)
     given = [trace for trace in traces if not trace.positive]
+    _require_shared_subject(real, given)
+    _require_shared_subject(real, foreign)
     foreign = [trace for trace in foreign if trace.positive and not negatives.is_real(trace)]
     foreign = random.sample(foreign, min(len(foreign), len(real)))
     folds = []
@@ -74,6 +76,15 @@ def make_folds(
     if not any(traces for fold in folds for traces in fold.negatives.values()):
         raise CallshapeError("no negative traces that differ from real ones; give --negatives")
     return folds
+
+
+def _require_shared_subject(real: Sequence[Trace], negatives: Sequence[Trace]) -> None:
+    names = {trace.subject.name for trace in negatives}
+    if names and names.isdisjoint(trace.subject.name for trace in real):
+        raise CallshapeError(
+            f"the negative traces are about {min(names)}, and none of the others is;"
+            " they need the same kind of input"
+        )
 
 
 def validate(folds: Iterable[Fold], options: MineOptions) -> tuple[Validation, Validation]:

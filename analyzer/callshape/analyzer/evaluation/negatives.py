@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from typing import Literal
@@ -23,6 +24,7 @@ class Negatives:
     def __init__(self, real: Sequence[Trace], random: Random) -> None:
         self._random = random
         self._real = {_identity(_steps(trace)) for trace in real}
+        self._concurrent = {pair for trace in real for pair in trace.concurrent}
         self._values: dict[str, list[Values]] = defaultdict(list)
         for trace in real:
             for event, values in _steps(trace):
@@ -46,8 +48,9 @@ class Negatives:
         self._random.shuffle(steps)
 
     def _swap(self, steps: Steps) -> None:
-        """Two neighbouring events that differ change places."""
-        if places := [i for i in range(len(steps) - 1) if steps[i][0] != steps[i + 1][0]]:
+        """Two neighbouring events that differ, and never overlapped, change places."""
+        pairs = enumerate(sorted(pair) for pair in pairwise(event for event, _ in steps))
+        if places := [i for i, (a, b) in pairs if a != b and (a, b) not in self._concurrent]:
             place = self._random.choice(places)
             steps[place : place + 2] = steps[place + 1], steps[place]
 

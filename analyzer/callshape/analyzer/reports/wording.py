@@ -67,10 +67,11 @@ def rows(finding: Finding) -> list[tuple[str, str]]:
 def contrasted(finding: Finding) -> list[tuple[str, list[str]]]:
     """The rows, each in printable parts. Every second part is where `was` and `now` differ."""
     texts = [(label, printable(text)) for label, text in rows(finding)]
-    was, now = (next((row for row in texts if row[0] == at), None) for at in ("was", "now"))
-    marked = {}
-    if was and now and (was[1] + now[1]).count(" ") <= MOST_WORDS_COMPARED:
-        marked = dict(zip((was, now), _differences(was[1], now[1]), strict=True))
+    sides = ([row for row in texts if row[0] == label] for label in ("was", "now"))
+    marked: dict[tuple[str, str], list[str]] = {}
+    for was, now in zip(*sides, strict=False):
+        if (was[1] + now[1]).count(" ") <= MOST_WORDS_COMPARED:
+            marked |= zip((was, now), _differences(was[1], now[1]), strict=True)
     return [(label, marked.get((label, text), [text])) for label, text in texts]
 
 
