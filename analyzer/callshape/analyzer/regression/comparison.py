@@ -102,13 +102,17 @@ class Comparison:
         fresh = suites.added | suites.edited if with_tests else set()
         dropped = suites.deleted | suites.marked if with_tests else set()
         imports = {NO_TEST} if new.finished and not suites.not_run else set()
+        unchanged = suites.judged | imports
+        everyone = fresh | unchanged
         for function in result.paths.keys() | new.paths.keys():
             self._renew(result, function, fresh, dropped)
             inherits = (
-                with_tests and function not in pending and self._lacks_steps(result, function)
+                with_tests
+                and function not in pending
+                and self._lacks_steps(result, function, unchanged)
             )
             if inherits or function in functions:
-                self._renew(result, function, fresh | suites.judged | imports, dropped)
+                self._renew(result, function, everyone, dropped)
         result.tests = {t: it for t, it in result.tests.items() if t not in dropped}
         result.tests |= {test: new.tests[test] for test in fresh}
         result.code = self._code_for(result, pending, functions)
@@ -120,9 +124,9 @@ class Comparison:
         for part in filter(None, [kept, only(self.new.paths.get(function, {}), renewed)]):
             result.add_paths({function: part})
 
-    def _lacks_steps(self, result: Snapshot, function: str) -> bool:
+    def _lacks_steps(self, result: Snapshot, function: str, tests: Set[str]) -> bool:
         """Work that is done once may have moved from a test that is gone to one that is not."""
-        taken = only(self.new.paths.get(function, {}), self.suites.judged | {NO_TEST})
+        taken = only(self.new.paths.get(function, {}), tests)
         known = result.paths.get(function, {})
         missing = filter(is_event, steps_in(taken) - steps_in(known))
         return bool(taken) and (not known or any(missing))
