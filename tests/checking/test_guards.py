@@ -114,3 +114,12 @@ def test_the_loss_of_a_models_only_guard_is_reported():
     assert not either.automaton.guarded
     [finding] = compare(limited, either)
     assert "with any values; it did with amount" in finding.message
+
+
+def test_two_bounds_that_leave_one_number_read_as_an_equation():
+    def answer(status):
+        then = "retry" if status == 500 else "done"
+        return Trace("t", ("get", then), values=({"status": status}, {}))
+
+    [model] = api.mine(map(answer, [499, 500, 501] * 20), learner="efsm")
+    assert "retry follows get with status == 500" in describe(model)

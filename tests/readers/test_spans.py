@@ -112,10 +112,17 @@ def test_a_batch_that_was_sent_twice_counts_once():
         assert events(otlp(CHECKOUT) * 2, view="scenario") == [FLAT]
 
 
-@pytest.mark.filterwarnings("ignore:calls may be missing")
 def test_a_span_whose_parent_is_missing_is_a_root():
-    with pytest.warns(CallshapeWarning, match="parent of 2 spans"):
+    with pytest.warns(match="calls may be missing"), pytest.warns(match="parent of 2 spans"):
         assert events(otlp(CHECKOUT[:3]), view="scenario") == [FLAT[1:]]
+
+
+def test_a_single_root_with_a_remote_parent_is_a_whole_trace():
+    with pytest.warns(CallshapeWarning, match="parent of 1 span"):
+        [trace] = read(
+            otlp([Span(2, 1, "serve", 0, 9), Span(3, 2, "query", 1, 2)]), view="scenario"
+        )
+    assert not trace.partial
 
 
 def test_a_trace_may_be_spread_over_files_but_two_copies_are_two_runs():

@@ -85,6 +85,18 @@ def test_an_ambiguous_date_is_refused_only_if_it_changes_an_order():
     assert events(text.replace("02/01", "01/01")) == [["b", "a"]]
 
 
+def test_one_word_in_a_column_does_not_make_text_of_its_numbers():
+    with pytest.warns(CallshapeWarning, match="'unknown' in 'sum' is not a number"):
+        [trace] = read("case;event;sum\n1;a;2,5\n1;b;unknown\n1;c;700\n", values=True)
+    assert [values["sum"] for values in trace.values] == [2.5, "unknown", 700]
+
+
+def test_a_format_or_date_order_that_does_not_exist_is_refused():
+    for option in {"input_format": "csv"}, {"date_order": "DMY"}:
+        with pytest.raises(CallshapeError, match="must be one of"):
+            read(TABLE, **option)
+
+
 def test_options_name_columns_in_any_language():
     text = "Bericht\nAuftrag;Schritt;Wann\n1;b;2\n1;a;1\n2;c;0\n"
     names = {"event_column": "schritt", "time_column": "Wann"}
@@ -116,7 +128,7 @@ def test_a_column_of_values_is_typed_as_a_whole(delimiter, cells, meant):
     ("text", "notice"),
     [
         ("case,event,when\n1,a,2024-01-02\n", "'when'.*--time-column"),
-        ("case,event,v\n1,a,1\n1,a,2\n1,a,about 3\n", "'about 3' is not a number"),
+        ("case,event,v\n1,a,1\n1,a,2\n1,a,about 3\n", "'about 3' in 'v' is not a number"),
         ("case,event\n1,open\n2,Open\n", "'open' and 'Open'"),
         ("case,event,v\n1,a,1\n1,b\n", "missing in 1 row, the first on line 3"),
     ],

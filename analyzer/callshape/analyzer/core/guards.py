@@ -5,6 +5,7 @@ missing value is neither `<= 5` nor `> 5`. Integers are compared exactly, whatev
 """
 
 import operator
+from collections import Counter
 from typing import Literal, TypeGuard
 
 from msgspec import Struct
@@ -154,8 +155,20 @@ class Guard(Struct, frozen=True, cache_hash=True):
         return any(all(condition.admits(values) for condition in case) for case in self.cases)
 
     def __str__(self) -> str:
-        texts = (" and ".join(map(str, case)) or "True" for case in self.cases)
+        cases = [_terms(case) for case in self.cases]
         return " or ".join(
-            f"({text})" if len(case) > 1 and len(self.cases) > 1 else text
-            for case, text in zip(self.cases, texts, strict=True)
+            f"({' and '.join(terms)})" if min(len(terms), len(cases)) > 1 else " and ".join(terms)
+            for terms in cases
         )
+
+
+def _terms(case: Case) -> list[str]:
+    """Two bounds that leave one number read as an equation."""
+    limits = Counter((c.name, c.limit) for c in case if isinstance(c, Bound) and "=" in c.relation)
+    terms = (
+        f"{c.name} == {c.limit!r}"
+        if isinstance(c, Bound) and limits[c.name, c.limit] > 1
+        else str(c)
+        for c in case
+    )
+    return list(dict.fromkeys(terms)) or ["True"]

@@ -1,8 +1,10 @@
 """What a user can say about input that does not speak for itself."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
+
+from callshape.analyzer.core.errors import CallshapeError
 
 InputFormat = Literal["text", "events", "abbadingo", "stamina", "mint", "table", "json", "xes"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -17,3 +19,8 @@ class ReadOptions(Struct, frozen=True):
     time_column: str | None = None
     date_order: DateOrder | None = None
     encoding: str = "utf-8-sig"
+
+    def __post_init__(self) -> None:
+        for name, kind in ("input_format", InputFormat), ("date_order", DateOrder):
+            if getattr(self, name) not in (None, *get_args(kind)):
+                raise CallshapeError(f"{name} must be one of {', '.join(get_args(kind))}")

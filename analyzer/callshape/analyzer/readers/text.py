@@ -30,7 +30,7 @@ def _question(source: Input) -> None:
     """Any file can be read as text, so it must not look like something else."""
     lines = source.first_lines
     if doubt := other_reading(lines[:SAMPLE]):
-        raise source.error(f"{doubt}, or give --input-format text if each word is an event")
+        raise source.error(f"{doubt}; if each word is an event, give --input-format text")
     if len(lines) >= _SUSPICIOUS_LINES and all(len(line.split()) == 1 for line in lines):
         source.notice(
             "each line is read as a trace of one event; settle it with --input-format "
@@ -49,7 +49,7 @@ def other_reading(lines: Sequence[str]) -> str | None:
     bare = [re.sub(_BRACKETS, "", line) for line in lines]
     for mark in ",", ";", "|", "->", "\N{RIGHTWARDS ARROW}":
         if any(mark in line for line in bare) and all(_split_by(mark, line) for line in bare):
-            return f"`{mark}` seems to stand between the events; put only spaces there"
+            return f"`{mark}` seems to stand between events; put spaces there, or give --pattern"
     return None
 
 

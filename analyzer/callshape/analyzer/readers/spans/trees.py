@@ -49,7 +49,8 @@ class Forest:
                 raise source.error(f"the parents of the spans in trace {name} form a loop")
             lost = sum(root.parent not in ("", root.id) for root in roots)
             orphans[source] += lost
-            yield run_of(source, name, roots, not lost)
+            # One service's own export has a single root, whose parent lies in its caller.
+            yield run_of(source, name, roots, not lost or len(roots) == 1)
             given.clear()
         for source, count in (+repeats).items():
             source.notice(f"left out {counted(count, 'span')} that stood twice")

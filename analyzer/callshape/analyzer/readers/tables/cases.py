@@ -51,7 +51,7 @@ class Cases:
         if self._decimal_comma is not None:
             rows = (row for case in cases for row in case.values)
             for key, cell in give_types(rows, self._decimal_comma).items():
-                self._source.notice(f"{key!r} is read as text, since {cell!r} is not a number")
+                self._source.notice(f"{cell!r} in {key!r} is not a number, so it is read as text")
         self._mention_spellings()
         valued = any(row for case in cases for row in case.values)
         clock = times.Clock(self._source, self._times, bool(self._decimal_comma))

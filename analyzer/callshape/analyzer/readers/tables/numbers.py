@@ -34,7 +34,7 @@ def plain_numbers(cells: Collection[str], decimal_comma: bool) -> dict[str, str]
 def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> dict[str, str]:
     """Turn the text of the rows into values, in place. An empty cell holds no value.
 
-    Returns the columns that look like numbers but stay text, each with a cell that is the cause.
+    Returns the columns that look like numbers but hold text, each with such a cell.
     """
     spoiled = {}
     columns: dict[str, list[dict[str, Value]]] = defaultdict(list)
@@ -48,13 +48,14 @@ def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> dict[st
         meanings = _meanings({str(row[key]) for row in filled}, decimal_comma)
         for row in filled:
             row[key] = meanings[str(row[key])]
-        if cause := _spoiler([text for text in meanings.values() if isinstance(text, str)]):
+        if cause := _spoiler(meanings):
             spoiled[key] = cause
     return spoiled
 
 
-def _spoiler(texts: list[str]) -> str | None:
-    if sum(bool(_AMOUNT.fullmatch(text)) for text in texts) <= len(texts) / 2:
+def _spoiler(meanings: dict[str, Value]) -> str | None:
+    texts = [text for text in meanings.values() if isinstance(text, str)]
+    if not texts or sum(bool(_AMOUNT.fullmatch(cell)) for cell in meanings) <= len(meanings) / 2:
         return None
     odd = (text for text in texts if not (_PLAIN.fullmatch(text) or _MISSING.fullmatch(text)))
     return min((text for text in odd if not text.isdigit()), default=None)
@@ -65,9 +66,12 @@ def _meanings(cells: set[str], decimal_comma: bool) -> dict[str, Value]:
     missing: dict[str, Value] = dict.fromkeys(cells - given)
     if given and all(cell.lower() in _TRUTHS for cell in given):
         return missing | {cell: _TRUTHS[cell.lower()] for cell in given}
-    if given and (numbers := plain_numbers(given, decimal_comma)):
-        return missing | {cell: _finite(text) for cell, text in numbers.items()}
-    return {cell: cell for cell in cells}
+    # A few words among numbers, such as `unknown`, do not make text of the numbers.
+    numeric = {cell for cell in given if cell.isdigit() or plain_numbers([cell], decimal_comma)}
+    texts: dict[str, Value] = {cell: cell for cell in cells}
+    if len(numeric) > len(given) / 2 and (numbers := plain_numbers(numeric, decimal_comma)):
+        return texts | missing | {cell: _finite(text) for cell, text in numbers.items()}
+    return texts
 
 
 def _finite(text: str) -> Value:
