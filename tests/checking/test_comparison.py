@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from brute_force import language, random_automaton, random_traces, traces_of
 from callshape.analyzer import api
 from callshape.analyzer.checking.comparison import compare
-from callshape.analyzer.checking.language import only_in
+from callshape.analyzer.checking.language import difference
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import failing
@@ -154,7 +154,7 @@ def test_each_finding_on_mined_models_shows_a_true_difference_and_a_cause_of_its
     traces = random_traces(rng, 8)
     old, new = (api.mine(traces_of(*rng.sample(traces, 5)), learner="ktail") for _ in "ab")
     a, b, findings = old[0].automaton, new[0].automaton, compare(old, new).findings
-    assert bool(findings) == bool(only_in(a, b) or only_in(b, a))
+    assert bool(findings) == any(difference(*pair).automaton.accepting for pair in ((a, b), (b, a)))
     assert all(a.accepts(f.path) != b.accepts(f.path) for f in findings)
     assert len({f.id for f in findings}) == len(findings)
 

@@ -1,17 +1,15 @@
 import random
-from itertools import islice
 
 import pytest
 
 from brute_force import language, random_automaton
 from callshape.analyzer.checking import language as module
-from callshape.analyzer.checking.language import Routes, accepted, difference, only_in
+from callshape.analyzer.checking.comparison import compare
+from callshape.analyzer.checking.language import Routes, difference, without
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
-
-
-def shortest_first(words):
-    return sorted(words, key=lambda word: (len(word), word))
+from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.traces import Subject
 
 
 def a_at_distance(distance, extra=()):
@@ -22,14 +20,10 @@ def a_at_distance(distance, extra=()):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_only_in_gives_the_shortest_sequences_of_one_side(seed):
+def test_a_difference_has_the_sequences_of_one_side(seed):
     rng = random.Random(seed)
     a, b = random_automaton(rng, rng.randint(1, 5)), random_automaton(rng, rng.randint(1, 5))
-    expected = shortest_first(language(a, 6) - language(b, 6))[:8]
-    found = only_in(a, b, 8)
-    assert [len(word) for word in found if len(word) <= 6] == [len(word) for word in expected]
-    assert len(set(found)) == len(found)
-    assert all(a.accepts(word) and not b.accepts(word) for word in found)
+    assert language(difference(a, b).automaton, 6) == language(a, 6) - language(b, 6)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -43,6 +37,7 @@ def test_a_difference_can_avoid_some_events_and_overlook_others(seed):
     known = {shown(word) for word in language(b, 8)}
     expected = {w for w in language(a, 2) if "x" not in w and shown(w) not in known}
     assert language(difference(a, b, avoid={"x"}, hide={"c"}).automaton, 2) == expected
+    assert language(without(b, {"c"}), 2) == {word for word in known if len(word) <= 2}
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -57,19 +52,18 @@ def test_a_tour_of_a_deterministic_automaton_takes_every_transition(seed):
     assert tour == sorted(tour, key=len)
 
 
-def test_a_long_shortest_sequence_is_found_without_listing_its_rivals():
-    edges = [(state, event, state + 1, 1) for state in range(3000) for event in "ab"]
-    words = islice(accepted(Automaton.build(0, {3000: 1}, edges)), 2)
-    assert list(words) == [("a",) * 3000, ("a",) * 2999 + ("b",)]
-
-
 def test_a_model_equals_itself_however_nondeterministic_it_is():
-    assert only_in(a_at_distance(40), a_at_distance(40)) == []
+    assert difference(a_at_distance(40), a_at_distance(40)) == (Automaton((), {}), True)
 
 
 def test_past_the_budget_an_unknown_answer_is_refused_and_a_known_one_is_given(monkeypatch):
     monkeypatch.setattr(module, "BUDGET", 5000)
-    plain, wider = a_at_distance(40), a_at_distance(40, [(0, "c", 40, 1)])
+    plain, twin, wider = (
+        [Model(Subject(), a_at_distance(40, extra))]
+        for extra in ([], [(0, "a", "x", 1), ("x", "a", 0, 1)], [(0, "c", 40, 1)])
+    )
     with pytest.raises(CallshapeError, match="too nondeterministic"):
-        only_in(plain, wider)
-    assert only_in(wider, plain, 1) == [("c",)]
+        compare(plain, twin)
+    report = compare(plain, wider)
+    assert [finding.path for finding in report.findings] == [("c",)]
+    assert "more may differ" in report.summary[-1]

@@ -7,7 +7,7 @@ from shutil import copytree
 import pytest
 
 from callshape.analyzer import api
-from callshape.analyzer.checking.language import only_in
+from callshape.analyzer.checking.language import difference
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.names import short
 from callshape.analyzer.evaluation.accuracy import measure
@@ -106,8 +106,8 @@ def test_from_15_runs_of_the_player_only_steering_learns_its_specification(tmp_p
         for steering in ("exact", "off")
     )
     assert len(runs) == 15
-    assert only_in(steered, specification) == only_in(specification, steered) == []
-    assert only_in(specification, plain) == []
+    for part, whole in (steered, specification), (specification, steered), (specification, plain):
+        assert difference(part, whole) == (Automaton((), {}), True)
     assert measure(plain, specification, seed=1).precision < 0.9
 
 

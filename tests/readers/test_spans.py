@@ -117,6 +117,14 @@ def test_a_span_whose_parent_is_missing_is_a_root():
         assert events(otlp(CHECKOUT[:3]), view="scenario") == [FLAT[1:]]
 
 
+def test_console_spans_after_much_other_output_are_not_taken_for_text():
+    text = "starting up\n" * 10_000 + console(CHECKOUT)
+    with pytest.raises(CallshapeError, match="--input-format json"):
+        read(text)
+    with pytest.warns(CallshapeWarning, match="10,000 lines"):
+        assert events(text, input_format="json", view="scenario") == [FLAT]
+
+
 def test_a_single_root_with_a_remote_parent_is_a_whole_trace():
     with pytest.warns(CallshapeWarning, match="parent of 1 span"):
         [trace] = read(

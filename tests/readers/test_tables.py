@@ -97,6 +97,11 @@ def test_a_format_or_date_order_that_does_not_exist_is_refused():
             read(TABLE, **option)
 
 
+def test_the_first_event_of_a_table_without_a_header_is_not_lost():
+    with pytest.raises(CallshapeError, match="put a header above it"):
+        read("1,open\n1,close\n", trace_column="1", event_column="open")
+
+
 def test_options_name_columns_in_any_language():
     text = "Bericht\nAuftrag;Schritt;Wann\n1;b;2\n1;a;1\n2;c;0\n"
     names = {"event_column": "schritt", "time_column": "Wann"}

@@ -12,9 +12,10 @@ from itertools import islice
 from msgspec.structs import replace
 
 from callshape.analyzer.checking import phrases
-from callshape.analyzer.checking.language import too_ambiguous
+from callshape.analyzer.checking.language import BUDGET
 from callshape.analyzer.checking.versions import CAUSES, Steps, Version, nearest
 from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding, Severity, failing
 from callshape.analyzer.core.model import Example, Model
 from callshape.analyzer.core.rules import Rule
@@ -53,7 +54,10 @@ class Changes:
             ]
         )
         if not (self.whole or self.findings):
-            raise too_ambiguous(new.title)
+            raise CallshapeError(
+                f"{new.title}: too nondeterministic to compare within {BUDGET:,} steps;"
+                " mine with the default learner or a larger -k"
+            )
 
     def _opposite(self, version: Version) -> Version:
         return self._old if version is self._new else self._new

@@ -7,12 +7,9 @@ goes breadth first: a search that is cut short has still seen the shortest seque
 
 from collections import defaultdict
 from collections.abc import Iterator, Set
-from heapq import heappop, heappush
-from itertools import islice
 from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton, States, Transition, reachable
-from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Events
 
 BUDGET = 1_000_000  # states visited, on top of what the size of the automata allows
@@ -24,22 +21,6 @@ Pair = tuple[int, States]
 class Difference(NamedTuple):
     automaton: Automaton  # accepts the sequences
     whole: bool  # if not, it lacks some longer ones
-
-
-def only_in(a: Automaton, b: Automaton, limit: int = 5) -> list[Events]:
-    """The `limit` shortest sequences that `a` accepts and `b` does not. Guards do not count."""
-    found = difference(a, b)
-    sequences = list(islice(accepted(found.automaton), limit))
-    if not (found.whole or sequences):
-        raise too_ambiguous("the models")
-    return sequences
-
-
-def too_ambiguous(what: str) -> CallshapeError:
-    return CallshapeError(
-        f"{what}: too nondeterministic to compare within {BUDGET:,} steps;"
-        " mine with the default learner or a larger -k"
-    )
 
 
 def difference(
@@ -117,33 +98,6 @@ def without(automaton: Automaton, hide: Set[str]) -> Automaton:
             if state in automaton.accepting:
                 ends[source] = 0
     return Automaton.build(START, ends, edges)
-
-
-def accepted(automaton: Automaton) -> Iterator[Events]:
-    """Every accepted sequence, once, shortest first."""
-    if not automaton.accepting:
-        return
-    left = Routes(automaton).left
-    # The estimate is exact and ties go to the newest entry, so no step of the search is wasted.
-    came: list[tuple[int, str]] = [(0, "")]
-    heap = [(left[START], 0, 0, frozenset([START]))]
-    while heap:
-        _, entry, length, states = heappop(heap)
-        if any(state in automaton.accepting for state in states):
-            yield _path_to(-entry, came)
-        for event in reversed(automaton.next_events(states)):
-            following = automaton.step(states, event)
-            estimate = length + 1 + min(left[state] for state in following)
-            heappush(heap, (estimate, -len(came), length + 1, following))
-            came.append((-entry, event))
-
-
-def _path_to(entry: int, came: list[tuple[int, str]]) -> Events:
-    events = []
-    while entry:
-        entry, event = came[entry]
-        events.append(event)
-    return tuple(reversed(events))
 
 
 class Routes:

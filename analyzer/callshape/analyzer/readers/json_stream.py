@@ -28,7 +28,9 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def records(source: Input) -> Iterator[Record]:
-    amid_output, skipped = has_console_spans(source.head), 0
+    # The first span may come only after a long stretch of the program's own output.
+    late = source.options.input_format and not re.match(r"\s*[\[{]", source.head)
+    amid_output, skipped = late or has_console_spans(source.head), 0
     with source.text() as text:
         scanner = _Scanner(source, text)
         while scanner.peek():
@@ -115,7 +117,8 @@ class _Scanner:
             if not self.ended and (error.pos > sure or error.msg.startswith("Unterminated")):
                 return None
             self._move(error.pos)
-            raise self._error(f"the JSON is damaged: {error.msg.removesuffix(' at')}") from error
+            cause = re.sub("( starting)? at$", "", error.msg)
+            raise self._error(f"the JSON is damaged: {cause}") from error
         except RecursionError as error:
             raise self._too_deep() from error
         except ValueError as error:

@@ -60,7 +60,10 @@ def read(source: Input) -> Iterator[Trace]:
             raise source.error(f"two columns have the name {name!r}", header.line)
     cases, last = Cases(source, decimal_comma=header.delimiter == ";"), None
     for line, cells in _rows(source, header):
-        cases.add(line, roles, dict(zip(header.names, cells, strict=False)))
+        fields = dict(zip(header.names, cells, strict=False))
+        if roles.trace and fields.get(roles.trace) == roles.trace:
+            raise source.error("this seems to be an event; put a header above it", header.line)
+        cases.add(line, roles, fields)
         last = line, cells[0]
     if last is None:
         raise source.error("the table has no rows below its header")

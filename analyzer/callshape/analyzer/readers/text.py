@@ -19,6 +19,9 @@ def read(source: Input) -> Iterator[Trace]:
     names, file = source.names, source.name
     name = names.__getitem__
     for number, line in source.lines():
+        if line == "{" and not source.options.input_format:
+            cause = "JSON seems to start here; give --input-format json for spans, or else text"
+            raise source.error(cause, number)
         events = tuple(map(name, line.split()))
         if not all(events):  # a word of nothing but invisible characters
             events = tuple(filter(None, events))
