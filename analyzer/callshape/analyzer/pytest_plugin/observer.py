@@ -14,7 +14,7 @@ from callshape.analyzer.core.settings import Settings
 from callshape.analyzer.pytest_plugin import MARKER, identity
 from callshape.analyzer.pytest_plugin.scope import Scope
 from callshape.analyzer.readers.recording import read
-from callshape.analyzer.regression.paths import taken
+from callshape.analyzer.regression.paths import Sites, taken
 from callshape.analyzer.regression.snapshot import NO_TEST, Observation, Status
 from callshape.tracer import recording
 
@@ -79,10 +79,10 @@ class Observer:
             problems=self.recording.problems,
         )
         fingerprints = identity.Fingerprints(self._scope)
-        for run in read(self._folder):
+        for run, paths in taken(read(self._folder)):
             item = self._begun.get(run.id)
             key = self._ids[item][0] if item else NO_TEST
-            _add(run, key, seen)
+            _add(paths, key, seen)
             if item:
                 seen.tests[key] = fingerprints.test(item, steady=not run.threaded)
                 seen.status[key] = self._status_of(item, run)
@@ -110,8 +110,8 @@ class Observer:
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
-def _add(run: Run, test: str, seen: Observation) -> None:
-    for function, paths in taken(run).items():
+def _add(paths_by_function: dict[str, dict[str, Sites]], test: str, seen: Observation) -> None:
+    for function, paths in paths_by_function.items():
         takers = seen.paths.setdefault(function, {})
         for path, sites in paths.items():
             if path not in takers:

@@ -36,7 +36,11 @@ def write_files(report: Report, config: pytest.Config) -> None:
 def show(report: Report, config: pytest.Config) -> None:
     reporter = cast("TerminalReporter", config.pluginmanager.get_plugin("terminalreporter"))
     writer = config.get_terminal_writer()
-    reporter.section("callshape")
+    reporter.section("callshape" if report.findings else "callshape: no findings")
+    if not report.findings:  # the usual case, which is not worth importing rich for
+        for line in report.summary:
+            reporter.line(printable(line))
+        return
     width = writer.fullwidth if reporter.isatty else None
     reporter.write(terminal.render(report, width, writer.hasmarkup))
     if config.getoption("callshape_github"):

@@ -6,7 +6,7 @@ helpers that were inlined, and it ends with a result that is True, False or None
     ~shop.cart:Cart._check +list.append shop.cart:Cart.total file.write callback =None
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
@@ -25,22 +25,24 @@ VARIETY = 8  # past this many paths through one function, a test keeps only thos
 
 Sites = tuple[Site | None, ...]
 
+_FINALIZER = ".__del__"
 _ENDINGS = ENDINGS | {outcome: (RESULT + outcome,) for outcome in ("True", "False", "None")}
 
 
-def taken(run: Run) -> dict[str, dict[str, Sites]]:
-    """The paths that a run took through each function, with the line behind each step."""
-    distinct: dict[tuple[object, ...], list[Call]] = {}
-    for call, made in bodies(run):
-        key = call.function.name, call.outcome, *[inner.function.name for inner in made]
-        if key not in distinct:
-            distinct[key] = [call, *made]
-    found: dict[str, dict[str, Sites]] = {}
-    for call, *made in distinct.values():
-        if not _is_finalizer(call.function):
-            path, sites = _path(call, made)
-            found.setdefault(call.function.name, {}).setdefault(path, sites)
-    return {function: _varied(paths) for function, paths in found.items()}
+def taken(runs: Iterable[Run]) -> Iterator[tuple[Run, dict[str, dict[str, Sites]]]]:
+    """The paths that each run took through each function, with the line behind each step."""
+    known: dict[tuple[str | None, ...], tuple[str, Sites]] = {}
+    for run in runs:
+        found: dict[str, dict[str, Sites]] = defaultdict(dict)
+        for call, made in bodies(run):
+            name = call.function.name
+            key = name, call.outcome, *[inner.function.name for inner in made]
+            if (path := known.get(key)) is None:
+                path = _path(call, made)
+                if len(made) <= EXACT:
+                    known[key] = path
+            found[name][path[0]] = path[1]
+        yield run, {f: _varied(paths) for f, paths in found.items() if not f.endswith(_FINALIZER)}
 
 
 def _path(call: Call, made: list[Call]) -> tuple[str, Sites]:
@@ -53,15 +55,11 @@ def _path(call: Call, made: list[Call]) -> tuple[str, Sites]:
 
 @cache
 def _step(function: Function) -> str:
-    if _is_finalizer(function) or function.name.endswith(">"):  # a lambda or generator expression
+    if function.name.endswith((_FINALIZER, "<lambda>", "<genexpr>")):
         return ""
     if function.kind == "mutator":
         return MUTATOR + function.name
     return HELPER + function.name if is_inlined(function) else function.name
-
-
-def _is_finalizer(function: Function) -> bool:
-    return function.name.endswith(".__del__")
 
 
 def fold(steps: Sequence[str]) -> list[int]:
