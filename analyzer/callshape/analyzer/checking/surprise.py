@@ -11,7 +11,7 @@ from callshape.analyzer.core.traces import Events
 
 
 class Assessment(NamedTuple):
-    surprise: float  # in bits
+    surprise: float  # in bits: of the least likely step, but more for any anomaly than that can be
     anomalous: bool
     reason: str | None = None  # the counting rule that the trace breaks, in plain words
 
@@ -25,13 +25,14 @@ class Assessor:
         self._mixes = set(map(frozenset, tolerance.mixes))
         # A ring: if each event that occurs comes as often as the next, the whole group agrees.
         self._twin = {group[i - 1]: e for group in tolerance.equal for i, e in enumerate(group)}
-        self._unheard_of = log2(2 * model.traces + 2)
+        steps = model.traces + sum(t.count for t in model.automaton.transitions)
+        self._ceiling = log2(2 * steps + 2)  # no one step is more surprising
 
     def __call__(self, events: Events) -> Assessment:
         rarest, departures = self._odds(events)
         reason = self._miscount(events) if self._tolerance.fixed or self._twin else None
         anomalous = bool(reason or (departures and not self._harmless(events, max(departures))))
-        surprise = rarest + sum(departures) + anomalous * self._unheard_of
+        surprise = self._ceiling + sum(departures) if anomalous else max([rarest, *departures])
         return Assessment(round(surprise, 2), anomalous, reason)
 
     def _harmless(self, events: Events, worst: float) -> bool:

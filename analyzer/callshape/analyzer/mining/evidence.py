@@ -1,6 +1,6 @@
 """The default learner: Bayesian state merging, steered by the rules that are significant.
 
-Statistics give an outline with the right local structure. Rules, switches and negative traces
+Statistics give an outline with the right local structure. Negative traces, rules and switches
 then split the states that they tell apart. A split only takes paths away, so what one has
 achieved, the next cannot undo. docs/default-learner.md has the whole method.
 """
@@ -13,12 +13,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callshape.analyzer.core.automaton import START, Automaton
-from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, TraceSet
 from callshape.analyzer.mining.monitor import MONITORS, Monitor
+from callshape.analyzer.mining.negatives import rejecting
 from callshape.analyzer.mining.options import MineOptions
-from callshape.analyzer.mining.outline import outline, taken_once
+from callshape.analyzer.mining.outline import UNSETTLED, outline, taken_once
 from callshape.analyzer.mining.separation import affordable, separate
 from callshape.analyzer.mining.significance import significant
 from callshape.analyzer.mining.steering import broken_rules
@@ -39,27 +39,24 @@ def learn(
     event_of: Mapping[str, str] | None = None,
 ) -> tuple[Automaton, Sequence[Rule]]:
     """Traces may be spelled in finer symbols; `event_of` gives the events that rules speak of."""
-    if both := traces.negatives.keys() & traces.counts.keys():
-        raise CallshapeError(f"{traces.origins[min(both)][0]} is also given as a negative trace")
-    found = outline(traces.counts)
-    draft = _Draft(found.automaton, found.drawn, traces.counts, event_of or {})
-    if options.steering != "off" and options.rules is None:
-        draft = _steered_by_evidence(draft, found.independent, rules, MONITORS[options.steering])
-        dropped = set(draft.left_broken)
-        rules = [rule for rule in rules if rule not in dropped] if dropped else rules
-    elif options.steering != "off" and (broken := draft.broken(rules)):
-        draft.automaton = draft.steered(MONITORS[options.steering](broken, event_of))
-    if accepted := list(filter(draft.automaton.accepts, traces.negatives)):
-        return separate(draft.automaton, traces.counts, Monitor(()), accepted), rules
-    return draft.automaton, rules
-
-
-def _steered_by_evidence(
-    draft: "_Draft", independent: bool, rules: Sequence[Rule], monitor: type[Monitor]
-) -> "_Draft":
-    """Where frequencies tell about a test generator, rules and switches alone may do better."""
+    automaton, drawn, independent = outline(traces.counts)
+    draft = _Draft(rejecting(automaton, traces), drawn, traces.counts, event_of or {})
+    if options.steering == "off":
+        return draft.automaton, rules
+    monitor = MONITORS[options.steering]
+    if options.rules is not None:
+        broken = draft.broken(rules)
+        return draft.steered(monitor(broken, event_of)) if broken else draft.automaton, rules
     draft.steer_by_evidence(rules, monitor, suspects)
-    if independent or len(draft.automaton.events) > FEW_KINDS:
+    if not independent and not traces.negatives:
+        draft = _or_rules_alone(draft, rules, monitor)
+    dropped = set(draft.left_broken)
+    return draft.automaton, [rule for rule in rules if rule not in dropped] if dropped else rules
+
+
+def _or_rules_alone(draft: "_Draft", rules: Sequence[Rule], monitor: type[Monitor]) -> "_Draft":
+    """Where frequencies tell about a test generator, one state that rules split may do as well."""
+    if len(draft.automaton.events) > FEW_KINDS:
         return draft
     rival = replace(draft, automaton=unfold(draft.counts, START, lambda state, _: state))
     rival.steer_by_evidence(rules, monitor, lambda automaton: sorted(automaton.events))
@@ -113,10 +110,15 @@ class _Draft(Struct):
         self.left_broken = broken
 
     def _steer_by_first(self, ranked: list[T], monitor: Callable[[list[T]], Monitor]) -> None:
-        while ranked and not affordable(self.automaton, self.drawn, monitor(ranked)):
+        """Steer by as many as will leave a model that does more than memorise the traces."""
+        thinnest = taken_once(self.automaton) + max(UNSETTLED, len(self.counts))
+        while ranked:
+            if affordable(self.automaton, self.drawn, some := monitor(ranked)):
+                steered = self.steered(some)
+                if taken_once(steered) <= thinnest:
+                    self.automaton = steered
+                    return
             ranked = ranked[: len(ranked) // 2]
-        if ranked:
-            self.automaton = self.steered(monitor(ranked))
 
     def _steer_if_free(self, monitor: Monitor) -> None:
         """Unproven rules do no harm if the traces have shown all that the new states can do."""

@@ -41,7 +41,7 @@ class Graph:
         self.counts = [dict(seen) for seen in counts]
         self.totals = [sum(seen.values()) for seen in self.counts]
         self._leader = list(range(len(self.out)))
-        self._colours = dict(colours or {})
+        self.colours = dict(colours or {})
         self._steering = steering
 
     def find(self, state: int) -> int:
@@ -53,7 +53,7 @@ class Graph:
     def merge(self, red: int, blue: int) -> list[Joined]:
         """Fold two states together. If that is forbidden, change nothing and return nothing."""
         joined: list[Joined] = []
-        todo, guarded = [(red, blue)], self._colours or self._steering
+        todo, guarded = [(red, blue)], self.colours or self._steering
         while todo:
             kept, gone = todo.pop()
             if (kept := self.find(kept)) == (gone := self.find(gone)):
@@ -78,7 +78,7 @@ class Graph:
         return Automaton.build(self.find(START), accepting, edges)
 
     def _allows(self, kept: int, gone: int) -> bool:
-        colours = self._colours
+        colours = self.colours
         if kept in colours and gone in colours and colours[kept] != colours[gone]:
             return False
         return self._steering is None or self._steering.merge(kept, gone)
@@ -95,8 +95,8 @@ class Graph:
             else:
                 out[event] = target
                 new_edges.append(event)
-        if new_colour := gone in self._colours and kept not in self._colours:
-            self._colours[kept] = self._colours[gone]
+        if new_colour := gone in self.colours and kept not in self.colours:
+            self.colours[kept] = self.colours[gone]
         return Joined(kept, gone, new_edges, new_colour)
 
     def _undo(self, joined: list[Joined]) -> None:
@@ -113,7 +113,7 @@ class Graph:
             for event in new_edges:
                 del self.out[kept][event]
             if new_colour:
-                del self._colours[kept]
+                del self.colours[kept]
 
 
 class Score(Protocol):

@@ -32,7 +32,8 @@ def outline(counts: Mapping[Events, int]) -> Outline:
     found = _infer(draw(counts, SAMPLE))
     if found.drawn != counts and taken_once(found.automaton) > UNSETTLED:
         found = _infer(draw(counts, LARGE_SAMPLE))
-    return found._replace(automaton=unfold(counts, START, _Guess(found.automaton).step))
+    guess = _Guess(found.automaton)
+    return found._replace(automaton=unfold(counts, guess.start, guess.step))
 
 
 def taken_once(automaton: Automaton) -> int:
@@ -56,6 +57,8 @@ class _Guess:
     after the event, until two events in a row show the way back. That keeps guesses from adding
     transitions to states that are well known.
     """
+
+    start: int | str = START
 
     def __init__(self, automaton: Automaton) -> None:
         self._known: dict[str, dict[int, int]] = defaultdict(dict)

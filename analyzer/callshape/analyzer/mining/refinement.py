@@ -24,6 +24,7 @@ Edge = tuple[int, str]
 
 TRIED = 3  # targets for each move
 RIVALS = 60  # states among which those are sought
+COUNTING_COST = 4.0  # programs seldom tell odd rounds of a loop from even ones
 UNLIKELY = -10.0
 EFFORT = 1_500_000  # steps, after which the search stops
 
@@ -74,9 +75,12 @@ class Fit:
         return Automaton.build(START, accepting, edges)
 
     def refine(self) -> None:
+        """Climb to a local optimum, and then allow for what the prior does not know of programs."""
         while self._sweep():
             pass
         self._effort = max(self._effort, EFFORT // 4)
+        for edge in self._edges():
+            self._make_best(self._rolling_up(*edge))
         needed = log(2 + sum(len(edges) for edges in self._into.values() if len(edges) > 1) / 3)
         while sum(self._make_best(self._unsharing(edge, needed)) for edge in self._edges()):
             pass
@@ -117,6 +121,17 @@ class Fit:
         if apart > UNLIKELY and any(source == target for source, _ in self._into[target]):
             yield self._try({edge: self._fresh}, keep_loops=True)
 
+    def _rolling_up(self, state: int, event: str) -> Iterable[_Move]:
+        """Make a cycle on one event a self-loop, unless it clearly counts the rounds."""
+        others: list[int] = []
+        here = self._out[state][event]
+        while here not in (state, START) and event in self._out[here] and len(others) < 5:
+            others.append(here)
+            here = self._out[here][event]
+        if here == state and others:
+            move = self._try({e: state for s in others for e in self._into[s]}, keep_loops=True)
+            yield move._replace(gain=move.gain + COUNTING_COST)
+
     def _unsharing(self, edge: Edge, needed: float) -> Iterable[_Move]:
         """Copy a stretch without choices, if the way into it tells which way out is taken.
 
@@ -129,7 +144,8 @@ class Fit:
             ((event, fork),) = self._out[fork].items()
             edges[copy, event] = copy + 1
             copy += 1
-        if len(self._counts[fork]) > 1:
+        is_loop = fork == edge[0] and len(self._entered[edge]) > 1
+        if len(self._counts[fork]) > 1 and not is_loop:
             move = self._try(edges, keep_loops=True)
             rest = Counter(self._counts[fork])
             rest.update(move.counts[fork])
