@@ -96,6 +96,19 @@ def test_a_hook_lost_in_another_thread_counts(make_project):
     assert not project.complete
 
 
+def test_the_hook_for_new_threads_is_missed_and_put_back(make_project):
+    project = make_project("profile")
+    shop = project.load(SHOP)
+    with project.recording() as recording:
+        recording.mark("taken")
+        threading.setprofile(None)
+        recording.mark("next")
+        (thread := threading.Thread(target=shop.work)).start()
+        thread.join()
+    assert completeness(project) == {"taken": False, "next": True}
+    assert project.trees == ["work(inner)"]
+
+
 def test_a_profiler_that_came_first_is_left_in_place(make_project):
     project, seen = make_project("profile"), []
     shop = project.load(SHOP)
@@ -216,6 +229,16 @@ def test_events_from_compiled_code_such_as_cythons_are_passed_over(plain):
         shop.call(capi.fire_event_py_start, label, 0)
         capi.monitoring_exit_scope()
     assert (plain.trees, plain.complete) == (["call(inner)"], True)
+
+
+def test_the_frames_that_a_compiled_module_makes_up_are_no_calls(project):
+    project.write("shop/__init__.py", SHOP)
+    project.write("shop/fast.py", "import shop\ndef go(): shop.work()")
+    fast = __import__("shop.fast").fast
+    fast.__file__ += ".so"
+    with project.recording():
+        fast.go()
+    assert project.trees == ["work(inner)"]
 
 
 def test_stopping_leaves_the_interpreter_as_it_was(project):

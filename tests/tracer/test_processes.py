@@ -138,6 +138,7 @@ def test_a_program_that_closes_every_descriptor_keeps_its_own_files(plain):
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]])
 def test_under_pytest_each_test_is_a_run_and_tests_are_not_traced(plain, workers):
     plain.write("shop/__init__.py", SHOP)
+    plain.write("shop/conftest.py", "def pytest_runtest_setup(): pass")
     plain.write("shop/tests/__init__.py", "")
     plain.write("shop/tests/test_it.py", """
         import os, shop, subprocess, sys

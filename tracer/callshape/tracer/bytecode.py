@@ -13,7 +13,8 @@ def _opcodes(*names: str) -> frozenset[int]:
     return frozenset(opmap[name] for name in names if name in opmap)
 
 
-RETURNS = _opcodes("RETURN_VALUE", "RETURN_CONST")
+# For `startswith`, which also takes the frames without instructions that Cython makes up.
+RETURNS = tuple(bytes([opcode]) for opcode in _opcodes("RETURN_VALUE", "RETURN_CONST"))
 _CALLS = _opcodes("CALL", "CALL_KW", "CALL_FUNCTION_EX")
 _REBINDS = _opcodes("STORE_FAST", "DELETE_FAST")
 _FILLERS = _opcodes("CACHE", "EXTENDED_ARG")

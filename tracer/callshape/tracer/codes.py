@@ -174,8 +174,6 @@ def _role(code: CodeType, module: Module) -> Role:
         return "maker"
     if module.place != "traced" or not code.co_flags & bytecode.IS_FUNCTION or _is_typing(code):
         return "outside"
-    if bytecode.start_of(code) < 0:  # Cython's code objects are only labels
-        return "outside"
     return "inline" if code.co_name in _INLINE else "traced"
 
 

@@ -25,7 +25,6 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
     if active:
         folder = module_path.parent
         active[0].exclude(str(folder if folder.name in _TEST_FOLDERS else module_path))
-        active[0].exclude(str(folder / "conftest.py"))
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

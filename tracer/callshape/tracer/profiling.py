@@ -35,10 +35,8 @@ class ProfileHook(Hook):
     def install(self) -> None:
         self._removed = False
         self._in_builtin.clear()
-        if _get_profile() is not None:
-            return
         if threading.getprofile() is None:
-            if len(sys._current_frames()) > 1:
+            if _get_profile() is None and len(sys._current_frames()) > 1:
                 _profile_running_threads(self._on_new_thread)
             threading.setprofile(self._on_new_thread)
         if _get_profile() is None:
@@ -56,10 +54,13 @@ class ProfileHook(Hook):
             self._stop_watching = None
         if threading.getprofile() == self._on_new_thread:
             threading.setprofile(None)
-        if self.is_installed():
+        if self._has_this_thread():
             _set_profile(None)
 
     def is_installed(self) -> bool:
+        return self._has_this_thread() and threading.getprofile() == self._on_new_thread
+
+    def _has_this_thread(self) -> bool:
         profiler = _get_profile()
         return profiler == self._on_new_thread or profiler is getattr(self._local, "profiler", self)
 
@@ -98,11 +99,13 @@ class ProfileHook(Hook):
                     if frame is not (top := thread.top)[0]:
                         python = frame.f_code
                         if python.co_filename not in outside or (
-                            argument is None and python.co_code[frame.f_lasti] not in returns
+                            argument is None
+                            and not python.co_code.startswith(returns, frame.f_lasti)
                         ):
                             self._on_other_stop(frame, argument)
                     elif not top[1].suspends and (
-                        argument is not None or frame.f_code.co_code[frame.f_lasti] in returns
+                        argument is not None
+                        or frame.f_code.co_code.startswith(returns, frame.f_lasti)
                     ):
                         leave(frame, argument)
                     else:
@@ -156,7 +159,7 @@ class ProfileHook(Hook):
     def _on_stop(self, code: Code, frame: FrameType, value: object) -> None:
         python, offset = frame.f_code, frame.f_lasti
         is_still_thrown = code.suspends and self._thrown_at.pop(id(frame), -1) == offset
-        if python.co_code[offset] in bytecode.RETURNS:
+        if python.co_code.startswith(bytecode.RETURNS, offset):
             self.recorder.leave(frame, value)
         elif _is_unwinding(frame) or (
             is_still_thrown and value is None and bytecode.pause_at(python, offset) == "await"
@@ -215,7 +218,9 @@ class _Watch:
 
 def _is_unwinding(frame: FrameType) -> bool:
     python, offset = frame.f_code, frame.f_lasti
-    return python.co_code[offset] not in bytecode.RETURNS and not bytecode.pause_at(python, offset)
+    return not (
+        python.co_code.startswith(bytecode.RETURNS, offset) or bytecode.pause_at(python, offset)
+    )
 
 
 def _profile_running_threads(profiler: Profiler) -> None:

@@ -56,7 +56,9 @@ class Scope:
         path = Real.normpath(Real.join(self._plan.root, filename))
         if name in _MAIN:
             name = self._main = _name_of_main(path, namespace)
-        place = self._place(name, filename, path)
+        file = namespace.get("__file__")  # Cython makes up frames for profilers
+        is_compiled = type(file) is str and file.endswith((".so", ".pyd"))
+        place = "other" if is_compiled else self._place(name, filename, path)
         found = self._modules[filename] = Module(name, self._relative(path), place)
         if place != "traced":
             self.outside.add(filename)

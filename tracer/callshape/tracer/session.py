@@ -19,6 +19,8 @@ from callshape.tracer.recorder import Recorder
 
 PathLike = str | os.PathLike[str]
 
+_PAUSED = "it was paused while another recording was being made"
+
 active: list[Process] = []  # the last one records; those before it are paused
 
 
@@ -44,7 +46,7 @@ class Process:
     def start(self) -> None:
         _watch_process()
         if active:
-            active[-1].recorder.report("it was paused while another recording was being made")
+            active[-1].recorder.report(_PAUSED)
             active[-1].hook.remove()
         active.append(self)
         self.recorder.collector.watch()
@@ -73,7 +75,7 @@ class Process:
             self.run = run
             self.recorder.mark(run.encode(errors="backslashreplace").decode())
         if not is_recording:
-            self.recorder.report("it was paused while another recording was being made")
+            self.recorder.report(_PAUSED)
         elif not intact:
             self.recorder.drop_stack()
             self._install()

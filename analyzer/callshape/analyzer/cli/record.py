@@ -70,6 +70,7 @@ def command(
         run=_name_of(program),
         packages=packages,
         project=not packages,
+        exclude=("conftest.py",),
         values=values or settings.values,
         times=times,
         hook=hook,
