@@ -63,6 +63,13 @@ def test_a_run_that_was_not_fully_recorded_is_not_blamed_for_what_it_lacks():
     assert [verdict.flagged for verdict in api.check(models, traces).verdicts] == [False, True]
 
 
+def test_the_order_of_overlapping_events_is_not_blamed_for_another_fault():
+    overlap = frozenset([("price", "stock")])
+    models = api.mine(replace(t, concurrent=overlap) for t in traces_of("auth price stock pay"))
+    (finding,) = api.check(models, traces_of("price stock pay", "stock price pay")).findings
+    assert (finding.count, dict(finding.details)["to fit"]) == (2, "insert auth before price")
+
+
 def test_a_fault_deep_in_a_long_trace_is_explained():
     models = api.mine(traces_of("a b c " * 5), learner="ktail", steering="off")
     (finding,) = api.check(models, traces_of("a b c " * 900 + "a c " + "a b c " * 900)).findings

@@ -2,14 +2,15 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
 from callshape.analyzer import mining
 from callshape.analyzer.core import model_file
-from callshape.analyzer.core.errors import CallshapeWarning
+from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.model_file import save
 from callshape.analyzer.core.report import Report
@@ -20,20 +21,22 @@ from callshape.analyzer.sources import Source, gather, no_traces
 
 __all__ = ["check", "diff", "load", "mine", "models_from", "read", "save"]
 
+Traces = str | Path | Iterable[Trace | Sequence[str]]
+
 
 def read(*paths: str | Path, view: View | None = None, **options: Any) -> Source:
     """The traces in files and folders of any known format. Nothing is read until it is used."""
+    if view not in (None, *get_args(View)):
+        raise CallshapeError(f"view is one of {get_args(View)}, not {view!r}")
     return Source(paths, view, ReadOptions(**options))
 
 
-def mine(
-    traces: Iterable[Trace], options: MineOptions | None = None, **choices: Any
-) -> list[Model]:
+def mine(traces: Traces, options: MineOptions | None = None, **choices: Any) -> list[Model]:
     """Learn one model for each subject. The choices are the fields of `MineOptions`."""
-    options = replace(options or MineOptions(), **choices)
-    if options.learner == "efsm":
-        traces = _with_values(traces)
-    sets = gather(traces)
+    options = options or MineOptions.of(**choices)
+    sets = gather(_stream(traces, values=options.learner == "efsm"))
+    if options.learner == "efsm" and not any(each.valued for each in sets):
+        warnings.warn("the traces have no values, so no guards", CallshapeWarning, stacklevel=2)
     if options.rules:
         from callshape.analyzer.mining.rules.given import require_known_names
 
@@ -41,19 +44,17 @@ def mine(
     return mining.mine_each(sets, options)
 
 
-def check(models: Sequence[Model], traces: Iterable[Trace], strict: bool = False) -> Report:
+def check(models: Sequence[Model], traces: Traces, strict: bool = False) -> Report:
     """Flag the anomalous traces, or with `strict` all that leave their model.
 
     Call trees are cut in the view that the models have.
     """
     from callshape.analyzer.checking import novelty
 
-    if isinstance(traces, Source) and models:
-        traces = replace(traces, view=traces.view or models[0].subject.view)
-    if any(model.automaton.guarded or model.habits for model in models):
-        traces = _with_values(traces)
-    if not (report := novelty.check(models, traces, strict)).verdicts:
-        raise no_traces(traces)
+    values = any(model.automaton.guarded or model.habits for model in models)
+    stream = _stream(traces, values, models[0].subject.view if models else None)
+    if not (report := novelty.check(models, stream, strict)).verdicts:
+        raise no_traces(stream)
     return report
 
 
@@ -63,7 +64,7 @@ def diff(
     """What differs between two sets of models. `ignore` has patterns of names to overlook."""
     from callshape.analyzer.checking.comparison import compare
 
-    return compare(old, new, ignore, strict)
+    return compare(old, new, [ignore] if isinstance(ignore, str) else ignore, strict)
 
 
 def load(path: str | Path) -> list[Model]:
@@ -93,7 +94,20 @@ def models_from(source: Source, options: MineOptions | None = None) -> list[Mode
     return load(path)
 
 
-def _with_values(traces: Iterable[Trace]) -> Iterable[Trace]:
-    if not isinstance(traces, Source):
-        return traces
-    return replace(traces, options=replace(traces.options, values=True))
+def _stream(traces: Traces, values: bool, view: View | None = None) -> Iterable[Trace]:
+    if isinstance(traces, str | Path):
+        traces = read(traces)
+    if isinstance(traces, Source):
+        options = replace(traces.options, values=values or traces.options.values)
+        return replace(traces, view=traces.view or view, options=options)
+    return starmap(_own_trace, enumerate(traces, 1))
+
+
+def _own_trace(number: int, given: Trace | Sequence[str]) -> Trace:
+    if isinstance(given, str):
+        raise CallshapeError(f"a trace is a sequence of events, not the string {given[:40]!r}")
+    if not isinstance(given, Trace):
+        return Trace(f"trace {number}", tuple(given))
+    if given.values is not None and len(given.values) != len(given.events):
+        raise CallshapeError(f"{given.id} needs one mapping of values for each event")
+    return given if type(given.events) is tuple else replace(given, events=tuple(given.events))

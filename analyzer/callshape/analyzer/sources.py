@@ -102,7 +102,7 @@ def _gather_part(source: Source, components: Components, home: Path, part: Part)
         prefix = os.path.join(home, "")
         sets = group(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
     for each in sets:
-        each.partial = bool(gaps)
+        each.gaps = bool(gaps) and not (home / part[0]).is_file()  # a recording is a folder
     return sets
 
 

@@ -1,5 +1,6 @@
 """Checks traces against models, and gives one finding for each cause of what it flags."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, reduce
@@ -8,10 +9,10 @@ from msgspec.structs import replace
 
 from callshape.analyzer.checking import guards, habits
 from callshape.analyzer.checking.explanation import explain, miscounted
-from callshape.analyzer.checking.reordering import fitting_order
+from callshape.analyzer.checking.reordering import fitting_order, usual_order
 from callshape.analyzer.checking.surprise import Assessor
 from callshape.analyzer.core.automaton import START, Automaton, reachable
-from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted, short
@@ -36,6 +37,7 @@ class _Judge:
 
     def __init__(self, model: Model, strict: bool) -> None:
         self.model, self._strict, self._assess = model, strict, Assessor(model)
+        self.saw_values = False
         self.groups: dict[Hashable, _Group] = {}
         self._known: dict[Hashable, tuple[float, _Group | None]] = {}
 
@@ -53,6 +55,7 @@ class _Judge:
         return surprise, group
 
     def _by_values(self, trace: Trace) -> Finding | None:
+        self.saw_values = True
         finding = guards.explain(self.model, trace)
         if finding or not self.model.habits:
             return finding
@@ -62,8 +65,10 @@ class _Judge:
         model, automaton, events = self.model, self.model.automaton, trace.events
         fits = automaton.accepts(events)
         if not fits and (trace.concurrent or model.concurrent):
-            order = fitting_order(automaton, events, {*trace.concurrent, *model.concurrent})
-            fits, events = order is not None, order or events
+            pairs = {*trace.concurrent, *model.concurrent}
+            order = fitting_order(automaton, events, pairs)
+            fits, events = order is not None, order or usual_order(events, pairs)
+            trace = replace(trace, events=events)
         surprise, anomalous, miscount = self._assess(events)
         if trace.partial and _lacks_only_events(automaton, events):
             return surprise, None
@@ -135,6 +140,8 @@ def check(models: Sequence[Model], traces: Iterable[Trace], strict: bool = False
     ]
     findings = [finding for finding, _ in found] + list(map(_unchecked, unmodelled.values()))
     findings.sort(key=lambda f: (f.severity != "fail", -f.count, f.subject, f.message))
+    if any(m.automaton.guarded for m in models) and not any(j.saw_values for j in judges.values()):
+        warnings.warn("the traces have no values, so no guard was tested", CallshapeWarning, 2)
     flagged = sum(verdict.flagged for verdict in verdicts)
     summary = [f"{flagged:,} of {counted(len(verdicts), 'trace')} flagged"]
     return Report("Check", models, findings, summary, verdicts=verdicts)

@@ -6,13 +6,14 @@ stage of the search is the model's position and, for each name, the first event 
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from callshape.analyzer.core.automaton import Automaton, Position
 from callshape.analyzer.core.traces import Events
 
 _STAGES = 20_000  # the search gives up after this many,
 _STAGES_PER_EVENT = 4  # and these
+_FURTHEST = 100  # places that an event moves to reach its usual one
 
 _Heads = tuple[int, ...]  # the indices of the events that are next among their like, sorted
 
@@ -42,6 +43,17 @@ def fitting_order(
             taken.append(event)
             todo.append(trace.steps(position, heads))
     return None
+
+
+def usual_order(events: Events, pairs: Container[tuple[str, str]]) -> Events:
+    """Pairs in order of name, as overlapping spans are read, so that no fault is seen in theirs."""
+    order = list(events)
+    for index in range(len(order)):
+        for at in range(index, max(0, index - _FURTHEST), -1):
+            if order[at] >= order[at - 1] or (order[at], order[at - 1]) not in pairs:
+                break
+            order[at - 1], order[at] = order[at], order[at - 1]
+    return tuple(order)
 
 
 class _Reorderable:

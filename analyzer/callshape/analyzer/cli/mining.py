@@ -65,9 +65,6 @@ def mining_options(command: Callable[..., Any]) -> Callable[..., Any]:
     ) -> Any:
         names = "learner", "k", "support", "max_rule_length", "classifier"
         choices = {name: value for name in names if (value := rest.pop(name)) is not None}
-        for option, name, learner in ("-k", "k", "ktail"), ("--classifier", "classifier", "efsm"):
-            if name in choices and choices.setdefault("learner", learner) != learner:
-                raise click.UsageError(f"{option} goes with --learner {learner}")
         if no_steering and (approximate or rule_file):
             raise click.UsageError("--no-steering goes with neither --approximate nor --rules")
         if rule_file:
@@ -75,6 +72,6 @@ def mining_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
             choices["rules"] = read_rules(rule_file)
         choices["steering"] = "off" if no_steering else "approximate" if approximate else "exact"
-        return command(options=MineOptions(**choices), **rest)
+        return command(options=MineOptions.of(**choices), **rest)
 
     return with_options

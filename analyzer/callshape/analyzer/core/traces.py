@@ -55,7 +55,8 @@ class TraceSet:
         self.sites: dict[Events, tuple[Site | None, ...]] = {}  # as first seen
         self.valued: list[Trace] = []  # the traces that came with values, whole
         self.concurrent: set[tuple[str, str]] = set()
-        self.partial = False  # some run of the input was not fully recorded
+        self.gaps = False  # a recording lost calls, which may have been any subject's
+        self.partial = 0  # how many of the traces are
         for trace in traces:
             self.add(trace)
 
@@ -76,6 +77,8 @@ class TraceSet:
             self.origins[events] = (*origins, trace.id)
             if trace.sites and not origins:
                 self.sites[events] = trace.sites
+        if trace.partial:
+            self.partial += 1
         if trace.concurrent:
             self.concurrent |= trace.concurrent
 
@@ -90,7 +93,8 @@ class TraceSet:
         self.sites = later.sites | self.sites
         self.valued += later.valued
         self.concurrent |= later.concurrent
-        self.partial |= later.partial
+        self.gaps |= later.gaps
+        self.partial += later.partial
 
 
 def group(traces: Iterable[Trace]) -> list[TraceSet]:

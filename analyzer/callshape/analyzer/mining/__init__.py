@@ -67,4 +67,6 @@ def _learn(traces: TraceSet, pairs: PairRules, options: MineOptions) -> Model:
     automaton, kept = learner.learn(traces, rules, options)
     concurrent = tuple(sorted(traces.concurrent))
     model = Model(traces.subject, automaton, tuple(kept), traces.total)
-    return replace(model, concurrent=concurrent, partial=traces.partial)
+    # Tests each do something else, while span traces are samples that stand in for each other.
+    lacking = traces.gaps or 2 * traces.partial > traces.total
+    return replace(model, concurrent=concurrent, partial=lacking)

@@ -1,10 +1,11 @@
 """What can be chosen about mining."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal, Self, get_args
 
 from msgspec import Struct
 
+from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.rules import Rule
 
 Learner = Literal["auto", "ktail", "efsm"]
@@ -24,6 +25,17 @@ class MineOptions(Struct, frozen=True):
     support: float | None = None  # occurrences of a rule's premise, as a share of the traces
     max_rule_length: int = 2
     classifier: Classifier = "tree"  # for guards
+
+    @classmethod
+    def of(cls, **choices: Any) -> Self:
+        """Check a person's choices. One that only a certain learner has implies that learner."""
+        for name, learner in ("k", "ktail"), ("classifier", "efsm"):
+            if name in choices and choices.setdefault("learner", learner) != learner:
+                raise CallshapeError(f"the option {name} goes with the learner {learner}")
+        for name, kind in ("learner", Learner), ("steering", Check), ("classifier", Classifier):
+            if name in choices and choices[name] not in get_args(kind):
+                raise CallshapeError(f"{name} is one of {get_args(kind)}, not {choices[name]!r}")
+        return cls(**choices)
 
     @property
     def pair_support(self) -> float:
