@@ -18,8 +18,9 @@ NEW_STATES = 50  # the weight of the belief that half of the targets new to an e
 
 
 class BayesScore:
-    def __init__(self, graph: Graph, prior: Prior) -> None:
-        self._graph, self._prior = graph, prior
+    def __init__(self, graph: Graph, prior: Prior, caution: float) -> None:
+        """With more caution, a merge needs more evidence."""
+        self._graph, self._prior, self._caution = graph, prior, caution
         self._fame = Counter([START])  # for each red state, how many events lead to it
         self._first_uses = 1
         self._targets: dict[str, Counter[int]] = defaultdict(Counter)
@@ -35,7 +36,7 @@ class BayesScore:
         stranger = NEW_TARGET * (1 - new) / self._first_uses
         # Where states offer many events, one event fits them all, and chance would found new ones.
         doubt = DOUBT * log(max(1, self._prior.breadth / BROAD))
-        to_beat, ranked = log(unit * NEW_TARGET * new) - doubt, []
+        to_beat, ranked = log(unit * NEW_TARGET * new) - doubt + self._caution, []
         for red in self._rivals(parent, event, blue):
             chance = loop if red == parent else unit * (targets[red] + stranger * self._fame[red])
             if (score := log(chance) + self._evidence(red, blue, DEPTH)) > to_beat:

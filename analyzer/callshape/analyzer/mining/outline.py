@@ -19,6 +19,8 @@ from callshape.analyzer.mining.sample import Sample, draw
 from callshape.analyzer.mining.unfolding import unfold
 
 SAMPLE, LARGE_SAMPLE = 20_000, 100_000  # nodes of the prefix tree
+# On thin data an early merge can go wrong past mending, so the best of a few runs is taken.
+CAUTIONS, WORTH_RETRYING = (0.0, 2.0, 4.0), range(100, 3_000)
 UNSETTLED = 20  # transitions that the sample takes only once, beyond which it is too small
 
 
@@ -43,11 +45,17 @@ def taken_once(automaton: Automaton) -> int:
 
 def _infer(drawn: dict[Events, int]) -> Outline:
     sample = Sample(drawn)
-    prior, graph = Prior(sample.counts), Graph(sample.out, sample.counts)
-    merge_states(graph, BayesScore(graph, prior))
-    fit = Fit(sample, prior, lambda state, event: graph.find(graph.out[state][event]))
-    fit.refine()
+    prior = Prior(sample.counts)
+    tries = CAUTIONS if len(sample.out) in WORTH_RETRYING else CAUTIONS[:1]
+    fit = max((_merged(sample, prior, caution) for caution in tries), key=Fit.refine)
+    fit.correct()
     return Outline(fit.automaton(), drawn, sample.independent)
+
+
+def _merged(sample: Sample, prior: Prior, caution: float) -> Fit:
+    graph = Graph(sample.out, sample.counts)
+    merge_states(graph, BayesScore(graph, prior, caution))
+    return Fit(sample, prior, lambda state, event: graph.find(graph.out[state][event]))
 
 
 class _Guess:

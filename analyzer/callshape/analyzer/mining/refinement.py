@@ -74,10 +74,15 @@ class Fit:
         accepting = {state: counts[END] for state, counts in self._counts.items() if END in counts}
         return Automaton.build(START, accepting, edges)
 
-    def refine(self) -> None:
-        """Climb to a local optimum, and then allow for what the prior does not know of programs."""
+    def refine(self) -> float:
+        """Climb to a local optimum, and return its log probability."""
         while self._sweep():
             pass
+        states = sum(self._prior.state(self._counts[state]) for state in self._totals)
+        return states + self._targets.probability(len(self._totals))
+
+    def correct(self) -> None:
+        """Allow for what the prior does not know about programs."""
         self._effort = max(self._effort, EFFORT // 4)
         for edge in self._edges():
             self._make_best(self._rolling_up(*edge))
@@ -274,6 +279,14 @@ class _Targets:
         self._edges[event] += times
         if target != LOOP:
             self._first_uses += bool(before + times) - bool(before)
+
+    def probability(self, states: int) -> float:
+        """Its logarithm, up to a constant that is the same for every automaton."""
+        total = prior.layout(states, self._first_uses)
+        for event, times in self._times.items():
+            total += prior.targets(times[LOOP], self._edges[event] - times[LOOP])
+            total += sum(prior.target(n) for target, n in times.items() if target != LOOP)
+        return total
 
     def gain(self, changes: dict[str, Counter[int]], states: int, new_states: int) -> float:
         gain, first_uses = 0.0, self._first_uses
