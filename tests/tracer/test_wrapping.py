@@ -140,8 +140,10 @@ def test_wrappers_leave_the_program_its_depth(plain, shop):
     limit = sys.getrecursionlimit()
     with plain.recording([]):
         assert shop.dive(limit - 150) == limit - 150
-    assert sys.getrecursionlimit() == limit
     assert (len(plain.calls), plain.complete) == (limit - 149, True)
+    with plain.recording([]), pytest.raises(RecursionError):
+        shop.dive(limit)
+    assert sys.getrecursionlimit() == limit
 
 
 def test_coroutines_and_generators_behave_as_before(plain, shop):

@@ -16,7 +16,7 @@ from callshape.tracer.session import active
 # `warnings` and `logging` pass over the frames of the import system when they count `stacklevel`.
 _HIDDEN = "<callshape wrapper, to be skipped like importlib._bootstrap>"
 _AWAITABLE = 0x100
-_FRAMES_PER_CALL = 2  # what wrapt and the wrapper add to the depth
+_FRAMES_PER_CALL = 2 if sys.version_info < (3, 12) else 1  # the wrapper, and on 3.11 also wrapt
 _CALLS_PER_LOAN = 8
 
 
