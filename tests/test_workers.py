@@ -77,7 +77,8 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_is_killed(analyze, alo
     assert Path("spread.json").read_bytes() == alone
 
 
-def test_ctrl_c_stops_the_workers_and_leaves_the_old_model(tmp_path):
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_signal_stops_the_workers_and_leaves_the_old_model(tmp_path, sent, status):
     script = """
 import sys, time
 from pathlib import Path
@@ -103,8 +104,9 @@ if __name__ == "__main__":
     )
     while not (tmp_path / "started").exists() and process.poll() is None:
         time.sleep(0.05)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(sent)
     _, said = process.communicate(timeout=120)  # returns only once no worker holds the pipe
-    assert (process.returncode, said.strip()) == (130, b"")
+    assert process.returncode == status
+    assert b"Traceback" not in said
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "run.py", "started"]
     assert (tmp_path / "model.json").read_text() == "old"

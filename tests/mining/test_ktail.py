@@ -80,6 +80,15 @@ def test_a_trace_that_breaks_what_nearly_all_keep_is_suspect(analyze):
     assert suspect["traces"] == ["t.txt:41"]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_suspect_is_found_late_among_many_traces(seed):
+    rng = random.Random(seed)
+    traces = [["open", *rng.choices("abcdef", k=8), "close"] for _ in range(400)]
+    traces[culprit := rng.randrange(400)].pop()
+    suspects = [f for f in ktail(traces, k=1).findings if f.kind == "suspect"]
+    assert [finding.traces for finding in suspects] == [(f"t{culprit + 1}",)]
+
+
 def test_a_common_alternative_is_not_suspect():
     model = ktail(["open read close"] * 30 + ["open read"] * 10)
     assert [finding.kind for finding in model.findings] == []

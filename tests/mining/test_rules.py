@@ -19,9 +19,11 @@ def test_the_papers_two_traces_have_44_future_and_40_past_rules():
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_pairs_are_those_of_the_definition(seed):
+def test_pairs_are_those_of_the_definition(seed, monkeypatch):
+    monkeypatch.setattr(pairs, "FIRST_BATCH", 1)
+    monkeypatch.setattr(pairs, "MOST_EXCEPTIONS", seed % 3)
     rng = random.Random(seed)
-    traces = random_traces(rng, count=rng.choice([3, 10, 40]))
+    traces = random_traces(rng, count=rng.choice([3, 10, 40, 400]))
     support, confidence = rng.choice([0, 0.2, 0.5, 1]), rng.choice([1, 1, 0.8, 0.5])
     expected = sorted(defined_rules(traces, support, confidence, 2))
     assert mine_rules(set_of(*traces), support, confidence) == expected

@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
-from callshape.analyzer.core.workers import on_local_cores
+from callshape.analyzer.core.workers import collect_rarely, on_local_cores
 
 COULD_NOT = 2
 INTERRUPTED = 130
@@ -71,6 +71,7 @@ def analyze() -> None:
 
 def main(args: list[str] | None = None) -> None:
     """Run a command, which may return its exit status. Every error ends here, as one line."""
+    collect_rarely()
     try:
         with warnings.catch_warnings(action="default", category=CallshapeWarning), on_local_cores():
             warnings.showwarning = _say

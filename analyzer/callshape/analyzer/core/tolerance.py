@@ -1,6 +1,6 @@
 """How unusual a trace may be before it counts as an anomaly, set from the training traces."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from math import log2
@@ -11,12 +11,12 @@ from msgspec import Struct, field
 from callshape.analyzer.core.automaton import START, Automaton, States
 from callshape.analyzer.core.traces import Events
 
+MOST_GUESSES = 16  # of where a trace is, once it has left the automaton
+
 
 class Tolerance(Struct, frozen=True, omit_defaults=True):
     harmless: float = 0.0  # bits; a less surprising step off the model need not be an anomaly
-    fixed: dict[str, int] = field(
-        default_factory=dict
-    )  # events that come this many times, if at all
+    fixed: dict[str, int] = field(default_factory=dict)  # how often these come, if at all
     equal: tuple[Events, ...] = ()  # groups of events that come equally often
     mixes: tuple[Events, ...] = ()  # every set of events in a trace, if new ones are very rare
 
@@ -64,11 +64,12 @@ class Odds:
         return self._places[states]
 
     @cached_property
-    def targets(self) -> dict[str, set[int]]:
-        targets: dict[str, set[int]] = {}
+    def targets(self) -> dict[str, States]:
+        """Where each event most often leads."""
+        uses: dict[str, Counter[int]] = defaultdict(Counter)
         for transition in self.automaton.transitions:
-            targets.setdefault(transition.event, set()).add(transition.target)
-        return targets
+            uses[transition.event][transition.target] += transition.count
+        return {e: frozenset(s for s, _ in to.most_common(MOST_GUESSES)) for e, to in uses.items()}
 
 
 class _Place(dict[str, tuple["_Place", float, bool]]):
@@ -89,7 +90,7 @@ class _Place(dict[str, tuple["_Place", float, bool]]):
         following = self._odds.automaton.step(self._states, event)
         bits, known = self._rate(self._taken[event], bool(following))
         if not known:
-            following = frozenset(self._odds.targets.get(event, self._states))
+            following = self._odds.targets.get(event, self._states)
         self[event] = self._odds.place(following), bits, known
         return self[event]
 

@@ -71,8 +71,8 @@ class TraceSet:
         if not trace.positive:
             self.negatives[events] = self.negatives.get(events, 0) + 1
             return
-        self.counts[events] = self.counts.get(events, 0) + 1
-        origins = self.origins.get(events, ())
+        self.counts[events] = count = self.counts.get(events, 0) + 1
+        origins = self.origins.get(events, ()) if count > 1 else ()
         if len(origins) < ORIGINS_KEPT and trace.id not in origins:
             self.origins[events] = (*origins, trace.id)
             if trace.sites and not origins:

@@ -3,6 +3,7 @@
 Results come back in the order of the pieces, so the place makes no difference to them.
 """
 
+import gc
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -83,19 +84,38 @@ def on_local_cores() -> Iterator[None]:
     @cache
     def pool() -> "Executor | None":
         import multiprocessing
-        import signal
         from concurrent.futures import ProcessPoolExecutor
 
         if (cores := getattr(os, "process_cpu_count", os.cpu_count)() or 1) == 1:
             return None
         context = multiprocessing.get_context("spawn")  # a progress thread may be running
-        leave_ctrl_c_to_us = signal.signal, (signal.SIGINT, signal.SIG_IGN)
-        executor = stack.enter_context(ProcessPoolExecutor(cores, context, *leave_ctrl_c_to_us))
+        executor = stack.enter_context(ProcessPoolExecutor(cores, context, _follow_parent))
         stack.callback(_end_children)
         return executor
 
     with ExitStack() as stack, _choosing(lambda gain: pool() if gain >= WORTH_SPREADING else None):
         yield
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    collect_rarely()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def collect_rarely() -> None:
+    """For our own processes: they build millions of objects, and hardly any cycles."""
+    gc.set_threshold(100_000, 50, 100)
 
 
 def _end_children() -> None:

@@ -41,18 +41,25 @@ def learn(
             edges[state.number, event, edge.target.number] = edge.visits
     ends = [(at[node].number, weight) for node, weight in tree.ends.items()]
 
-    steering = Steering(monitor, len(states), edges, {state for state, _ in ends})
-    kept_apart: dict[int, list[int]] = defaultdict(list)
-    for number, (future, _) in enumerate(states):
-        if not any(steering.merge(other, number) for other in kept_apart[future]):
-            kept_apart[future].append(number)
-        steering.commit()
-    leader = [steering.find(number) for number in range(len(states))]
+    leader = _merge(states, edges, {state for state, _ in ends})
     accepting: dict[int, int] = defaultdict(int)
     for number, weight in ends:
         accepting[leader[number]] += weight
     merged = ((leader[s], event, leader[t], n) for (s, event, t), n in edges.items())
     return Automaton.build(leader[START], accepting, merged), rules
+
+
+def _merge(states: "_States", edges: Iterable[tuple[int, str, int]], ends: set[int]) -> list[int]:
+    """For each state, the one that stands for it once all merges that steering allows are made."""
+    if len({future for future, _ in states}) == len(states):
+        return list(range(len(states)))
+    steering = Steering(states.monitor, len(states), edges, ends)
+    kept_apart: dict[int, list[int]] = defaultdict(list)
+    for number, (future, _) in enumerate(states):
+        if not any(steering.merge(other, number) for other in kept_apart[future]):
+            kept_apart[future].append(number)
+        steering.commit()
+    return [steering.find(number) for number in range(len(states))]
 
 
 class _Edge:
@@ -92,9 +99,9 @@ def _futures(tree: PrefixTree, k: int) -> list[int]:
     later = list(compress(count(1), map(ne, islice(tree.parent, 1, None), count())))
     leaves = [node - 1 for node in later] + [len(tree) - 1]
     futures, classes = [0] * len(tree), 1
-    for _ in range(k):
+    for depth in range(k):
         number: dict[Hashable, int] = defaultdict(count(1).__next__)
-        steps: Iterable[Hashable] = zip(tree.event, futures, strict=True)
+        steps: Iterable[Hashable] = zip(tree.event, futures, strict=True) if depth else tree.event
         entering = list(map(number.__getitem__, steps))
         futures = [*entering[1:], 0]
         for leaf in leaves:

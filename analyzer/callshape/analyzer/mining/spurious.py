@@ -19,7 +19,7 @@ from callshape.analyzer.views import calls
 
 SHOWN = 5  # sequences that were kept out, for each model
 COMPARED_EVENTS = 10_000  # plain kTail runs on the shortest traces, up to this many events
-NEARLY_ALL = 0.95
+RARE = 0.05  # the share of traces that may break a rule which nearly all keep
 ENDINGS = {event for ending in calls.ENDINGS.values() for event in ending}
 
 
@@ -95,23 +95,19 @@ def suspects(model: Model, pairs: PairRules) -> Iterator[Finding]:
     traces = pairs.traces
     by_culprits: dict[tuple[Events, ...], list[tuple[float, Rule]]] = defaultdict(list)
     reach: dict[str, int] = {}
-    for rule, culprits in pairs.nearly_holding():
+    for rule, culprits in pairs.nearly_holding(RARE):
         (pre,), (post,) = rule.pre, rule.post
         if traces.subject.view == "calls" and (
             post in ENDINGS or all(trace[-1] in ENDINGS for trace in culprits)
         ):
             continue  # a call that an exception cuts short is bound to skip something
         breaking = sum(traces.counts[trace] for trace in culprits)
-        if breaking > (1 - NEARLY_ALL) * min(rule.support, traces.total):
-            continue
         if pre not in reach:
             reach[pre] = sum(n for trace, n in traces.counts.items() if pre in trace)
-        if breaking <= (1 - NEARLY_ALL) * reach[pre] and (
+        if breaking <= RARE * reach[pre] and (
             (min(pre, post), max(pre, post)) not in traces.concurrent
         ):
-            # Of the rules that the same traces break, the two events that go together best.
-            imbalance = abs(rule.support - pairs.support[post])
-            by_culprits[tuple(sorted(culprits))].append((imbalance, rule))
+            by_culprits[tuple(sorted(culprits))].append((pairs.imbalance(pre, post), rule))
     told: set[Events] = set()
     for group in sorted(by_culprits, key=lambda group: (-len(group), group)):
         if not told.issuperset(group):

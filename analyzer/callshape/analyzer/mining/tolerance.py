@@ -6,7 +6,7 @@ from heapq import nlargest
 from itertools import islice
 from random import Random
 
-from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.tolerance import Odds, Tolerance
 from callshape.analyzer.core.traces import Events, TraceSet
 from callshape.analyzer.mining.outline import taken_once
@@ -35,7 +35,12 @@ def _threshold(traces: TraceSet, automaton: Automaton) -> float:
     if taken_once(automaton) < alarms:
         return 0.0
     odds = Odds(automaton, held_out=True)
-    lone = (trace for trace, times in traces.counts.items() if times == 1)
+    trodden = Automaton.build(
+        START,
+        {state: times for state, times in automaton.accepting.items() if times > 1},
+        ((t.source, t.event, t.target, t.count) for t in automaton.transitions if t.count > 1),
+    )
+    lone = (t for t, times in traces.counts.items() if times == 1 and not trodden.accepts(t))
     highest = nlargest(alarms, (max(odds(trace).departures, default=0.0) for trace in lone))
     return highest[-1] if len(highest) == alarms else 0.0
 

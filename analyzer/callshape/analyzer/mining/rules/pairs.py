@@ -6,13 +6,16 @@ do not follow the last occurrence of a premise, or precede its first.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
+from functools import partial, reduce
+from itertools import chain, compress, islice
 from math import ceil
+from operator import or_
 
 from callshape.analyzer.core.rules import Kind, Rule
 from callshape.analyzer.core.traces import Events, TraceSet
 
 MOST_EXCEPTIONS = 10  # distinct traces that may break a rule which is still of interest
+FIRST_BATCH = 64  # traces
 MOST_RULES = 50_000  # past this, rules that follow from others by transitivity are left out
 
 
@@ -37,23 +40,58 @@ class PairRules:
         self.support = occurrences(traces)
         self._events = sorted(self.support)
         self._bit = {event: 1 << index for index, event in enumerate(self._events)}
-        self._least = least_support(traces, support)
+        least = least_support(traces, support)
         self._misses: dict[Kind, dict[str, _Misses]] = {
-            "future": self._scan(backwards=True),
-            "past": self._scan(backwards=False),
+            kind: {event: _Misses() for event in self._events if self.support[event] >= least}
+            for kind in ("future", "past")
         }
+        self._scan()
 
-    def _scan(self, backwards: bool) -> dict[str, "_Misses"]:
-        bit, everything = self._bit, (1 << len(self._events)) - 1
-        misses = {e: _Misses() for e in self._events if self.support[e] >= self._least}
-        watched = {e: everything ^ bit[e] if e in misses else 0 for e in self._events}
-        for trace in self.traces.counts:
-            absent = everything
-            for event in dict.fromkeys(reversed(trace) if backwards else trace):
-                if watched[event] & absent:
-                    watched[event] ^= misses[event].add(watched[event] & absent, trace)
-                absent ^= bit[event]
-        return misses
+    def _scan(self) -> None:
+        """Most candidates fall early. Later traces matter only for the events that are left."""
+        everything = (1 << len(self._events)) - 1
+        watched = {
+            kind: {
+                event: everything ^ bit if event in misses else 0
+                for event, bit in self._bit.items()
+            }
+            for kind, misses in self._misses.items()
+        }
+        traces, size = iter(self.traces.counts), FIRST_BATCH
+        while (left := self._involved(watched.values())) and (batch := list(islice(traces, size))):
+            harmless: set[Events] = set()
+            for trace in batch:
+                events = (
+                    trace
+                    if len(left) == len(self._bit)
+                    else tuple(filter(left.__contains__, trace))
+                )
+                if events not in harmless and not (
+                    self._strike(trace, reversed(events), watched["future"], self._misses["future"])
+                    | self._strike(trace, events, watched["past"], self._misses["past"])
+                ):
+                    harmless.add(events)
+            size *= 2
+
+    def _involved(self, watched: Iterable[dict[str, int]]) -> set[str]:
+        masks = (self._bit[pre] | posts for each in watched for pre, posts in each.items() if posts)
+        return set(self._members(reduce(or_, masks, 0)))
+
+    def _strike(
+        self,
+        trace: Events,
+        events: Iterable[str],
+        watched: dict[str, int],
+        misses: dict[str, "_Misses"],
+    ) -> bool:
+        """Note the watched consequences that do not come before their premise, if there are any."""
+        bit, absent, struck = self._bit, -1, False
+        for event in dict.fromkeys(events):
+            if watched[event] & absent:
+                watched[event] ^= misses[event].add(watched[event] & absent, trace)
+                struck = True
+            absent ^= bit[event]
+        return struck
 
     def holding(self) -> list[Rule]:
         """The rules with full confidence, sorted."""
@@ -70,15 +108,23 @@ class PairRules:
                 rules += [self._rule(kind, pre, post) for post in self._members(mask)]
         return rules
 
-    def nearly_holding(self) -> Iterator[tuple[Rule, list[Events]]]:
-        """Rules that a few distinct traces break, each with those traces."""
+    def nearly_holding(self, share: float) -> Iterator[tuple[Rule, list[Events]]]:
+        """Rules that a few distinct traces break, at most this share of all, with those traces.
+
+        Of the rules with one premise that the same traces break, it gives the one whose two
+        events occur most nearly equally often.
+        """
+        counts, total = self.traces.counts, self.traces.total
         for kind, misses in self._misses.items():
             for pre, missed in misses.items():
-                if self.support[pre] < 2 * MOST_EXCEPTIONS:
-                    continue
-                for post in self._members(missed.at_least[0] & ~missed.at_least[-1]):
-                    bit = self._bit[post]
-                    yield self._rule(kind, pre, post), [t for m, t in missed.log if m & bit]
+                most = share * min(self.support[pre], total)
+                for posts, culprits in missed.few() if most >= 1 and missed.log else ():
+                    if sum(map(counts.__getitem__, culprits)) <= most:
+                        post = min(self._members(posts), key=partial(self.imbalance, pre))
+                        yield self._rule(kind, pre, post), culprits
+
+    def imbalance(self, pre: str, post: str) -> int:
+        return abs(self.support[pre] - self.support[post])
 
     def _rule(self, kind: Kind, pre: str, post: str) -> Rule:
         return Rule(kind, (pre,), (post,), self.support[pre])
@@ -128,3 +174,11 @@ class _Misses:
             if not (missed := missed & before):
                 break
         return 0
+
+    def few(self) -> list[tuple[int, list[Events]]]:
+        """Those that were missed only a few times, grouped by the traces that missed them."""
+        groups = [(self.at_least[0] & ~self.at_least[-1], list[Events]())]
+        for missed, trace in self.log:
+            halves = (((m & missed, [*ts, trace]), (m & ~missed, ts)) for m, ts in groups)
+            groups = [group for group in chain.from_iterable(halves) if group[0]]
+        return groups
