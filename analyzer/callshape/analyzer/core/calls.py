@@ -36,6 +36,7 @@ class Receiver(Struct, eq=False):
     """One object. Calls on the same object carry the very same Receiver."""
 
     type: str  # `shop.cart:Cart`
+    replaces: "Receiver | None" = None  # had its address, and so is gone
 
 
 class Call(Struct, eq=False, gc=False):

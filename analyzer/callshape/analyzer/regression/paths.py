@@ -31,15 +31,15 @@ _ENDINGS = ENDINGS | {outcome: (RESULT + outcome,) for outcome in ("True", "Fals
 
 def taken(runs: Iterable[Run]) -> Iterator[tuple[Run, dict[str, dict[str, Sites]]]]:
     """The paths that each run took through each function, with the line behind each step."""
-    known: dict[tuple[str | None, ...], tuple[str, Sites]] = {}
+    known: dict[tuple[object, ...], tuple[str, Sites]] = {}
     for run in runs:
         found: dict[str, dict[str, Sites]] = defaultdict(dict)
         for call, made in bodies(run):
             name = call.function.name
-            key = name, call.outcome, *[inner.function.name for inner in made]
+            key = name, call.outcome, *made
             if (path := known.get(key)) is None:
                 path = _path(call, made)
-                if len(made) <= EXACT:
+                if len(made) <= EXACT and all(inner.values is None for inner in made):
                     known[key] = path
             found[name][path[0]] = path[1]
         yield run, {f: _varied(paths) for f, paths in found.items() if not f.endswith(_FINALIZER)}

@@ -6,31 +6,38 @@ traces of its own.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
-from callshape.analyzer.core.calls import Call, Function, Run
-from callshape.analyzer.core.traces import Pairs, Subject, Trace
+from callshape.analyzer.core.calls import Call, Function, Outcome, Run
+from callshape.analyzer.core.traces import Events, Pairs, Site, Subject, Trace, Values
 
 # The last event of a call that did not return.
 ENDINGS: dict[str | None, tuple[str, ...]] = {"raised": ("raise",), "unfinished": ("unfinished",)}
 TRACED = frozenset(["function", "property", "span"])
+SHORT = 64  # bodies of up to this many calls are likely to come again
 
 
 def cut(runs: Iterable[Run]) -> Iterator[Trace]:
     for run in runs:
         for call, made in bodies(run):
-            yield _trace(run, call, [inner for inner in made if not is_inlined(inner.function)])
+            spell = _spell if len(made) <= SHORT else _spell.__wrapped__
+            subject, events, values, sites = spell(call.function, call.outcome, tuple(made))
+            concurrent = run.concurrent and _among(run.concurrent, events)
+            yield Trace(run.id, events, subject, True, values, sites, concurrent)
 
 
 def bodies(run: Run) -> Iterator[tuple[Call, list[Call]]]:
-    """Each call that has a trace, as it ends, with the calls made by it and by its helpers."""
+    """Each call that has a trace, as it ends, with the calls made by it and by its helpers.
+
+    Of those it keeps only the function, site and values, so that a long body takes little memory.
+    """
     made_by: dict[Call | None, list[Call]] = {}
     owners: set[Call] = set()
     for call in run.calls:
         if call.outcome is None:
             function, made = call.function, made_by.get(call.caller)
             if made is not None:
-                made.append(call)
+                made.append(_stand_in(function, call.site) if call.values is None else call)
             if function.kind not in TRACED:
                 continue
             if made is None or not is_inlined(function):
@@ -40,6 +47,11 @@ def bodies(run: Run) -> Iterator[tuple[Call, list[Call]]]:
         elif (made := made_by.pop(call, None)) is not None and call in owners:
             owners.remove(call)
             yield call, made
+
+
+@cache
+def _stand_in(function: Function, site: Site | None) -> Call:
+    return Call(function, None, site)
 
 
 @cache
@@ -58,15 +70,18 @@ def subject_of(function: Function) -> Subject:
     return Subject(function.name, "calls", function.component, function.site)
 
 
-def _trace(run: Run, call: Call, made: list[Call]) -> Trace:
-    ending = ENDINGS.get(call.outcome, ())
+@lru_cache(1 << 16)
+def _spell(
+    function: Function, outcome: Outcome | None, body: tuple[Call, ...]
+) -> tuple[Subject, Events, tuple[Values, ...] | None, tuple[Site | None, ...]]:
+    made = [inner for inner in body if not is_inlined(inner.function)]
+    ending = ENDINGS.get(outcome, ())
     events = (*[inner.function.name for inner in made], *ending)
     sites = (*[inner.site for inner in made], *[None for _ in ending])
     values = None
     if any(inner.values is not None for inner in made):
         values = (*[inner.values or {} for inner in made], *[{} for _ in ending])
-    concurrent = _among(run.concurrent, events) if run.concurrent else run.concurrent
-    return Trace(run.id, events, subject_of(call.function), True, values, sites, concurrent)
+    return subject_of(function), events, values, sites
 
 
 def _among(pairs: Pairs, events: Iterable[str]) -> Pairs:

@@ -18,10 +18,12 @@ class _Life:
         self.sites: list[Site | None] = []
         self.values: dict[int, Values] = {}
 
-    def trace(self, subject: Subject) -> Trace:
-        indices = range(len(self.events))
+    def traces(self, receiver: Receiver) -> Iterator[Trace]:
+        """Its trace, if anything was called on it from outside."""
+        indices, subject = range(len(self.events)), _subject(receiver.type)
         values = tuple(self.values.get(i, {}) for i in indices) if self.values else None
-        return Trace(self.origin, tuple(self.events), subject, True, values, tuple(self.sites))
+        if self.events:
+            yield Trace(self.origin, tuple(self.events), subject, True, values, tuple(self.sites))
 
 
 def cut(runs: Iterable[Run]) -> Iterator[Trace]:
@@ -31,7 +33,10 @@ def cut(runs: Iterable[Run]) -> Iterator[Trace]:
         for call in run.calls:
             if (receiver := call.receiver) is None:
                 continue
-            life = lives.get(receiver) or lives.setdefault(receiver, _Life(run.id))
+            if (life := lives.get(receiver)) is None:
+                life = lives[receiver] = _Life(run.id)
+                if (gone := receiver.replaces) and gone in lives and not lives[gone].open:
+                    yield from lives.pop(gone).traces(gone)
             if call.outcome is None:
                 if _is_public(call.function) and not (life.open and _from_within(call)):
                     slots[call] = len(life.events)
@@ -45,8 +50,7 @@ def cut(runs: Iterable[Run]) -> Iterator[Trace]:
                 if call.values is not None:
                     life.values[slot] = call.values
     for receiver, life in lives.items():
-        if life.events:
-            yield life.trace(_subject(receiver.type))
+        yield from life.traces(receiver)
 
 
 def _from_within(call: Call) -> bool:

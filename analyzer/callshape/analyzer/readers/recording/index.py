@@ -149,10 +149,13 @@ class Index:
 
     def receiver(self, slot: int, serial: int, type_name: int) -> Receiver:
         """The object in a slot, which may be known from an earlier Run."""
-        known = self._receivers.get(slot)
-        if known is None or known[0] != serial:
-            known = self._receivers[slot] = serial, Receiver(self.names[type_name])
-        return known[1]
+        known, occupant = self._receivers.get(slot, (None, None))
+        if occupant is None or known != serial:
+            if occupant:
+                occupant.replaces = None  # or all that ever had this slot would stay in memory
+            occupant = Receiver(self.names[type_name], occupant)
+            self._receivers[slot] = serial, occupant
+        return occupant
 
     def run_at(self, time: int) -> str | None:
         later = bisect_right(self.stretches, time, key=lambda stretch: stretch.time)
