@@ -179,7 +179,7 @@ class Shop:
 @pytest.fixture
 def shop(pytester, monkeypatch):
     # pytester forgets the modules that a run imports, and these are slow to import each time.
-    import callshape.analyzer.mining.evidence
+    import callshape.analyzer.mining.evidence.learner
     import callshape.analyzer.pytest_plugin.session
     import callshape.analyzer.regression.check
     import callshape.analyzer.reports.terminal.layout  # noqa: F401

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from brute_force import language, random_automaton
-from callshape.analyzer.checking.alignment import align
+from callshape.analyzer.checking.models.alignment import align
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.guards import Bound, Guard
 from callshape.analyzer.core.model import Model

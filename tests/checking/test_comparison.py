@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from brute_force import language, random_automaton, random_traces, traces_of
 from callshape.analyzer import api
-from callshape.analyzer.checking.comparison import compare
-from callshape.analyzer.checking.language import difference
+from callshape.analyzer.checking.models.comparison import compare
+from callshape.analyzer.checking.models.language import difference
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import failing

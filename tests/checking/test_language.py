@@ -3,9 +3,9 @@ import random
 import pytest
 
 from brute_force import language, random_automaton
-from callshape.analyzer.checking import language as module
-from callshape.analyzer.checking.comparison import compare
-from callshape.analyzer.checking.language import Routes, difference, without
+from callshape.analyzer.checking.models import language as module
+from callshape.analyzer.checking.models.comparison import compare
+from callshape.analyzer.checking.models.language import Routes, difference, without
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.model import Model

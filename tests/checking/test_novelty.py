@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from brute_force import language, random_automaton, traces_of
 from callshape.analyzer import api
-from callshape.analyzer.checking.repair import smallest_edit
+from callshape.analyzer.checking.traces.repair import smallest_edit
 
 TRAINING = ["open seek write flush sync close", "open read close", "open seek read close"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from callshape.analyzer.checking.renames import findings, match
+from callshape.analyzer.checking.models.renames import findings, match
 
 
 def program(text):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from callshape.analyzer.checking.reordering import fitting_order
+from callshape.analyzer.checking.traces.reordering import fitting_order
 from callshape.analyzer.core.automaton import Automaton, reachable
 from input_samples import Span, jaeger
 

@@ -4,7 +4,7 @@ import pytest
 
 from brute_force import traces_of
 from callshape.analyzer import api
-from callshape.analyzer.checking.surprise import Assessor
+from callshape.analyzer.checking.traces.surprise import Assessor
 from callshape.analyzer.core.traces import Trace
 
 

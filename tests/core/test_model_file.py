@@ -65,3 +65,13 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
         file.write(b"half")
         raise KeyboardInterrupt
     assert (os.listdir(tmp_path), (tmp_path / "out").read_text()) == (["out"], "old")
+
+
+def test_a_model_of_version_1_opens_whole(tmp_path):
+    sample = Path(__file__).with_name("samples") / "model-1.json"
+    guarded, *_ = models = load(sample)
+    events = "bank:open", "bank:ask", "bank:pay", "bank:close"
+    fits = [guarded.automaton.accepts(events, [{}, {"amount": n}, {}, {}]) for n in (100, 900)]
+    assert fits == [True, False]
+    save(models, tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(sample.read_text())

@@ -7,7 +7,7 @@ from shutil import copytree
 import pytest
 
 from callshape.analyzer import api
-from callshape.analyzer.checking.language import difference
+from callshape.analyzer.checking.models.language import difference
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.names import short
 from callshape.analyzer.evaluation.accuracy import measure

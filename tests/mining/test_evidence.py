@@ -13,7 +13,8 @@ from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.evaluation import walks
 from callshape.analyzer.evaluation.accuracy import measure
-from callshape.analyzer.mining import evidence, outline
+from callshape.analyzer.mining.evidence import learner as evidence
+from callshape.analyzer.mining.evidence import outline
 from callshape.analyzer.mining.options import MineOptions
 
 

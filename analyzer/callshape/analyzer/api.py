@@ -49,7 +49,7 @@ def check(models: Sequence[Model], traces: Traces, strict: bool = False) -> Repo
 
     Call trees are cut in the view that the models have.
     """
-    from callshape.analyzer.checking import novelty
+    from callshape.analyzer.checking.traces import novelty
 
     values = any(model.automaton.guarded or model.habits for model in models)
     stream = _stream(traces, values, models[0].subject.view if models else None)
@@ -62,7 +62,7 @@ def diff(
     old: Sequence[Model], new: Sequence[Model], ignore: Sequence[str] = (), strict: bool = False
 ) -> Report:
     """What differs between two sets of models. `ignore` has patterns of names to overlook."""
-    from callshape.analyzer.checking.comparison import compare
+    from callshape.analyzer.checking.models.comparison import compare
 
     return compare(old, new, [ignore] if isinstance(ignore, str) else ignore, strict)
 

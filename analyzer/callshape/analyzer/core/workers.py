@@ -68,7 +68,7 @@ def on_cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise CallshapeError("--scheduler needs Dask; install the `dask` extra") from error
+        raise CallshapeError("--scheduler needs Dask: pip install distributed") from error
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callshape.analyzer import mining
-from callshape.analyzer.checking.novelty import check
+from callshape.analyzer.checking.traces.novelty import check
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Trace, group

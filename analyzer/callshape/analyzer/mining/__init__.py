@@ -17,7 +17,7 @@ from callshape.analyzer.mining.rules import with_grown_rules
 from callshape.analyzer.mining.rules.pairs import PairRules
 from callshape.analyzer.mining.tolerance import calibrate
 
-_LEARNERS = {"auto": "evidence", "ktail": "ktail", "efsm": "guards.efsm"}
+_LEARNERS = {"auto": "evidence.learner", "ktail": "ktail", "efsm": "guards.efsm"}
 _DEFAULTS = MineOptions()
 
 

@@ -9,7 +9,7 @@ from random import Random
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.tolerance import Odds, Tolerance
 from callshape.analyzer.core.traces import Events, TraceSet
-from callshape.analyzer.mining.outline import taken_once
+from callshape.analyzer.mining.evidence.outline import taken_once
 
 FEWEST_TRACES = 100
 WITNESSES = 50  # distinct traces that must have an event, for a rule on its count

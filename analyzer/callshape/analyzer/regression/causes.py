@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking.phrases import first_difference, listed
+from callshape.analyzer.checking.models.phrases import first_difference, listed
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model

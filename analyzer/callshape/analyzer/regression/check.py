@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callshape.analyzer.checking.phrases import listed
+from callshape.analyzer.checking.models.phrases import listed
 from callshape.analyzer.core import files, model_file
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding
@@ -141,7 +141,7 @@ def _report(comparison: Comparison, findings: Iterable[Finding], illustrated: bo
     report = Report(TITLE, (), [*findings, *comparison.idle_ignores()], summary)
     if not illustrated:
         return report
-    from callshape.analyzer.checking.alignment import align
+    from callshape.analyzer.checking.models.alignment import align
 
     now = {function: models.illustrate(function, run) for function in sorted(run.paths)}
     changed = {f for cause in comparison.causes for f in cause.functions} & old.paths.keys()

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking import renames
-from callshape.analyzer.checking.phrases import listed
+from callshape.analyzer.checking.models import renames
+from callshape.analyzer.checking.models.phrases import listed
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.names import counted, matches, short
 from callshape.analyzer.core.settings import Settings

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from callshape.analyzer.checking import renames
+from callshape.analyzer.checking.models import renames
 from callshape.analyzer.regression.outline import (
     COMMAND,
     LOGIC,

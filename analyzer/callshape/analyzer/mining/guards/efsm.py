@@ -17,12 +17,12 @@ from callshape.analyzer.core.guards import values_of
 from callshape.analyzer.core.habits import EDGE
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, Trace, TraceSet
-from callshape.analyzer.mining import evidence
+from callshape.analyzer.mining.evidence import learner as evidence
+from callshape.analyzer.mining.evidence.unfolding import Unfolding
 from callshape.analyzer.mining.guards import tree
 from callshape.analyzer.mining.guards.cells import Cells, Use
 from callshape.analyzer.mining.guards.examples import Classify
 from callshape.analyzer.mining.options import Classifier, MineOptions
-from callshape.analyzer.mining.unfolding import Unfolding
 
 Allowed = frozenset[str] | None
 

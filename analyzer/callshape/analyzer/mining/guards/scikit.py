@@ -19,7 +19,7 @@ try:
     from sklearn.neighbors import KNeighborsClassifier
 except ImportError as error:
     raise CallshapeError(
-        "this classifier needs scikit-learn: pip install 'callshape[classifiers]'"
+        "this classifier needs scikit-learn: pip install scikit-learn"
     ) from error
 
 FOLDS = 3

@@ -6,11 +6,12 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking import guards, renames
-from callshape.analyzer.checking.alignment import align
-from callshape.analyzer.checking.changes import Changes
-from callshape.analyzer.checking.phrases import listed
-from callshape.analyzer.checking.renames import spelling
+from callshape.analyzer.checking import guards
+from callshape.analyzer.checking.models import renames
+from callshape.analyzer.checking.models.alignment import align
+from callshape.analyzer.checking.models.changes import Changes
+from callshape.analyzer.checking.models.phrases import listed
+from callshape.analyzer.checking.models.renames import spelling
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding, Severity

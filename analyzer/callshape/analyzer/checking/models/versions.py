@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from callshape.analyzer.checking.language import Routes, difference, without
-from callshape.analyzer.checking.reordering import fitting_order
-from callshape.analyzer.checking.repair import Edit, smallest_edit
+from callshape.analyzer.checking.models.language import Routes, difference, without
+from callshape.analyzer.checking.traces.reordering import fitting_order
+from callshape.analyzer.checking.traces.repair import Edit, smallest_edit
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.model import Example, Model
 from callshape.analyzer.core.rules import Rule

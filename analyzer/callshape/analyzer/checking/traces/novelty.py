@@ -7,10 +7,11 @@ from functools import cache, reduce
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking import guards, habits
-from callshape.analyzer.checking.explanation import explain, miscounted
-from callshape.analyzer.checking.reordering import fitting_order, usual_order
-from callshape.analyzer.checking.surprise import Assessor
+from callshape.analyzer.checking import guards
+from callshape.analyzer.checking.traces import habits
+from callshape.analyzer.checking.traces.explanation import explain, miscounted
+from callshape.analyzer.checking.traces.reordering import fitting_order, usual_order
+from callshape.analyzer.checking.traces.surprise import Assessor
 from callshape.analyzer.core.automaton import START, Automaton, reachable
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.findings import Finding

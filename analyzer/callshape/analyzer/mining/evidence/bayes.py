@@ -6,8 +6,8 @@ from itertools import islice
 from math import exp, log
 
 from callshape.analyzer.core.automaton import START
-from callshape.analyzer.mining.merging import Graph
-from callshape.analyzer.mining.prior import LOOPS, NEW_TARGET, NON_LOOPS, Prior
+from callshape.analyzer.mining.evidence.merging import Graph
+from callshape.analyzer.mining.evidence.prior import LOOPS, NEW_TARGET, NON_LOOPS, Prior
 
 DEPTH = 6  # how far ahead two states are compared
 RIVALS = 40  # red states compared with a blue one, for each reason to consider them

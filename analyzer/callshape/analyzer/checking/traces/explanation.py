@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import groupby
 
-from callshape.analyzer.checking.repair import BUDGET, Edit, smallest_edit
+from callshape.analyzer.checking.traces.repair import BUDGET, Edit, smallest_edit
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import Events, Trace

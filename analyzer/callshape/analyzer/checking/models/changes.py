@@ -11,9 +11,9 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking import phrases
-from callshape.analyzer.checking.language import BUDGET
-from callshape.analyzer.checking.versions import CAUSES, Steps, Version, nearest
+from callshape.analyzer.checking.models import phrases
+from callshape.analyzer.checking.models.language import BUDGET
+from callshape.analyzer.checking.models.versions import CAUSES, Steps, Version, nearest
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding, Severity, failing

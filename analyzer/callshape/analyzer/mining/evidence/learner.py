@@ -15,15 +15,15 @@ from msgspec.structs import replace
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, TraceSet
+from callshape.analyzer.mining.evidence.negatives import rejecting
+from callshape.analyzer.mining.evidence.outline import UNSETTLED, outline, taken_once
+from callshape.analyzer.mining.evidence.separation import affordable, separate
+from callshape.analyzer.mining.evidence.significance import significant
+from callshape.analyzer.mining.evidence.switches import SwitchMonitor, find_switches, suspects
+from callshape.analyzer.mining.evidence.unfolding import unfold
 from callshape.analyzer.mining.monitor import MONITORS, Monitor
-from callshape.analyzer.mining.negatives import rejecting
 from callshape.analyzer.mining.options import MineOptions
-from callshape.analyzer.mining.outline import UNSETTLED, outline, taken_once
-from callshape.analyzer.mining.separation import affordable, separate
-from callshape.analyzer.mining.significance import significant
 from callshape.analyzer.mining.steering import broken_rules
-from callshape.analyzer.mining.switches import SwitchMonitor, find_switches, suspects
-from callshape.analyzer.mining.unfolding import unfold
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from math import log, log1p
 from zlib import crc32
 
 from callshape.analyzer.core.traces import Events
-from callshape.analyzer.mining.merging import END, Counts
+from callshape.analyzer.mining.evidence.merging import END, Counts
 from callshape.analyzer.mining.prefix_tree import ROOT, PrefixTree
 
 INDEPENDENT, COPIED = 8.0, 0.5  # about how many repeats count in full

@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterable, Mapping
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Events, TraceSet
-from callshape.analyzer.mining.merging import END, Counts, Graph, merge_states
+from callshape.analyzer.mining.evidence.merging import END, Counts, Graph, merge_states
+from callshape.analyzer.mining.evidence.separation import separate
 from callshape.analyzer.mining.monitor import Monitor
 from callshape.analyzer.mining.prefix_tree import PrefixTree
-from callshape.analyzer.mining.separation import separate
 
 COMPARED = 300  # pairs of states, for each merge
 RIVALS = 150

@@ -10,12 +10,12 @@ from itertools import islice
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.traces import Events
-from callshape.analyzer.mining.merging import END, Counts, Graph, merge_states
+from callshape.analyzer.mining.evidence.merging import END, Counts, Graph, merge_states
+from callshape.analyzer.mining.evidence.prior import Prior
+from callshape.analyzer.mining.evidence.unfolding import Unfolding
 from callshape.analyzer.mining.monitor import Monitor
 from callshape.analyzer.mining.prefix_tree import ROOT, PrefixTree
-from callshape.analyzer.mining.prior import Prior
 from callshape.analyzer.mining.steering import Steering
-from callshape.analyzer.mining.unfolding import Unfolding
 
 Copy = tuple[int, int, int]  # a state, a history, and a prefix of negative traces or `_PAST_ALL`
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.traces import Events
-from callshape.analyzer.mining.bayes import BayesScore
-from callshape.analyzer.mining.merging import Graph, merge_states
-from callshape.analyzer.mining.prior import Prior
-from callshape.analyzer.mining.refinement import Fit
-from callshape.analyzer.mining.sample import Sample, draw
-from callshape.analyzer.mining.unfolding import unfold
+from callshape.analyzer.mining.evidence.bayes import BayesScore
+from callshape.analyzer.mining.evidence.merging import Graph, merge_states
+from callshape.analyzer.mining.evidence.prior import Prior
+from callshape.analyzer.mining.evidence.refinement import Fit
+from callshape.analyzer.mining.evidence.sample import Sample, draw
+from callshape.analyzer.mining.evidence.unfolding import unfold
 
 SAMPLE, LARGE_SAMPLE = 20_000, 100_000  # nodes of the prefix tree
 # On thin data an early merge can go wrong past mending, so the best of a few runs is taken.

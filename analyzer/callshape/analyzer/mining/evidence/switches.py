@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.traces import Events
+from callshape.analyzer.mining.evidence.unfolding import Unfolding
 from callshape.analyzer.mining.monitor import Masks, Monitor
 from callshape.analyzer.mining.prefix_tree import PrefixTree
-from callshape.analyzer.mining.unfolding import Unfolding
 
 RARE = 0.25  # of the share that the event has at all states which offer it
 MOST_SWITCHES = 20

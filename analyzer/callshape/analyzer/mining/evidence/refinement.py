@@ -14,11 +14,11 @@ from math import log
 from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton
-from callshape.analyzer.mining import prior
-from callshape.analyzer.mining.merging import END, Counts
-from callshape.analyzer.mining.prior import LOOP, Prior
-from callshape.analyzer.mining.sample import Sample
-from callshape.analyzer.mining.significance import fisher
+from callshape.analyzer.mining.evidence import prior
+from callshape.analyzer.mining.evidence.merging import END, Counts
+from callshape.analyzer.mining.evidence.prior import LOOP, Prior
+from callshape.analyzer.mining.evidence.sample import Sample
+from callshape.analyzer.mining.evidence.significance import fisher
 
 Edge = tuple[int, str]
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
-from callshape.analyzer.checking.phrases import listed
+from callshape.analyzer.checking.models.phrases import listed
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.names import short
 

@@ -1,0 +1,1 @@
+"""Compares models with models. `comparison` is the way in."""

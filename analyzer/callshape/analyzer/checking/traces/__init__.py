@@ -1,0 +1,1 @@
+"""Checks traces against models. `novelty` is the way in."""

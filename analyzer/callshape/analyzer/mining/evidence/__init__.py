@@ -1,0 +1,1 @@
+"""The default learner. `learner` runs the other modules in turn."""
