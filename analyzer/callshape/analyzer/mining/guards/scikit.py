@@ -18,9 +18,7 @@ try:
     from sklearn.naive_bayes import GaussianNB
     from sklearn.neighbors import KNeighborsClassifier
 except ImportError as error:
-    raise CallshapeError(
-        "this classifier needs scikit-learn: pip install scikit-learn"
-    ) from error
+    raise CallshapeError("this classifier needs scikit-learn: pip install scikit-learn") from error
 
 FOLDS = 3
 INDICATORS = 30  # for each name, its most common values that are not numbers
