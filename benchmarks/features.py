@@ -5,7 +5,6 @@ python benchmarks/features.py --events 10000 1000000 10000000 --only 'mine|check
 
 import argparse
 import os
-import random
 import re
 import shlex
 import subprocess
@@ -15,6 +14,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
@@ -39,11 +39,10 @@ def mine(traces: str, options: str = "") -> str:
 def cases(size: int) -> Iterator[Case]:
     @cache
     def written(shape: str, suffix: str = "txt", faulty: bool = False) -> str:
-        rng, name = random.Random(faulty), f"{shape}{'-faulty' * faulty}.{suffix}"
-        traces = inputs.SHAPES[shape](rng, size)
-        traces = inputs.with_faults(traces, rng) if faulty else traces
-        with open(name, "w") as file:
-            file.writelines(inputs.FORMATS[suffix](traces))
+        name = f"{shape}{'-faulty' * faulty}.{suffix}"
+        # In a process of its own, since the commands inherit this one's peak memory.
+        with ProcessPoolExecutor(1) as writer:
+            writer.submit(inputs.write, os.path.abspath(name), shape, suffix, size, faulty).result()
         return name
 
     @cache

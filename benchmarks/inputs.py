@@ -1,4 +1,4 @@
-"""Seeded inputs of any size for the benchmarks. Everything streams, to keep this process small."""
+"""Seeded inputs of any size for the benchmarks."""
 
 import json
 import random
@@ -135,6 +135,14 @@ FORMATS = {
     "otlp.jsonl": as_otlp,
     "chrome.json": as_chrome,
 }
+
+
+def write(path: str, shape: str, suffix: str, size: int, faulty: bool) -> None:
+    rng = random.Random(faulty)
+    traces = SHAPES[shape](rng, size)
+    with open(path, "w") as file:
+        file.writelines(FORMATS[suffix](with_faults(traces, rng) if faulty else traces))
+
 
 # Modules named `app`. Their `run(calls)` makes about that many recorded calls.
 PROGRAMS = {

@@ -14,6 +14,7 @@ from callshape.analyzer.mining.evidence.outline import taken_once
 FEWEST_TRACES = 100
 WITNESSES = 50  # distinct traces that must have an event, for a rule on its count
 FALSE_ALARMS, FEWEST_ALARMS = 0.0005, 3  # the training traces at or above the threshold
+MOST_BRANCHING = 20_000  # nondeterministic transitions; replay on more takes too long
 GLANCE = 500  # traces, to rule out most events cheaply
 NEW_MIXES, MOST_MIXES = 0.01, 1_000
 
@@ -32,7 +33,8 @@ def calibrate(traces: TraceSet, automaton: Automaton) -> Tolerance | None:
 def _threshold(traces: TraceSet, automaton: Automaton) -> float:
     """How surprising the training traces would have been, each without itself."""
     alarms = max(FEWEST_ALARMS, round(FALSE_ALARMS * traces.total))
-    if taken_once(automaton) < alarms:
+    branching = len(automaton.transitions) - sum(map(len, automaton.out))
+    if taken_once(automaton) < alarms or branching > MOST_BRANCHING:
         return 0.0
     odds = Odds(automaton, held_out=True)
     trodden = Automaton.build(

@@ -112,10 +112,13 @@ def _fixes(model: Model, events: Events, edits: list[Edit]) -> Iterator[tuple[Ha
 
 def _broken_rule(model: Model, events: Events, involved: set[str]) -> str | None:
     """Of the broken rules, the one that has most to do with this departure."""
+    # A rule of two events sees only the first, or the last, occurrence of each.
+    brief = {"past": (*dict.fromkeys(events),), "future": (*dict.fromkeys(events[::-1]),)[::-1]}
     broken = [
         (-len(involved.intersection(rule.pre + rule.post)), -rule.support, rule)
-        for event in set(events)
+        for event in brief["past"]
         for rule in model.rules_by_premise.get(event, ())
-        if rule.broken_at(events) is not None
+        if rule.broken_at(brief[rule.kind] if len(rule.pre + rule.post) == 2 else events)
+        is not None
     ]
     return min(broken)[2].sentence(model.label) if broken else None

@@ -121,29 +121,31 @@ def _lacks_only_events(automaton: Automaton, events: Events) -> bool:
 
 def check(models: Sequence[Model], traces: Iterable[Trace], strict: bool = False) -> Report:
     judges = {model.name: _Judge(model, strict) for model in models}
-    rows: list[tuple[str, str, tuple[float, _Group | None]]] = []
+    verdicts: list[Verdict] = []
+    faulty: list[tuple[int, _Group]] = []  # their findings are known only at the end
     unmodelled: dict[str, Trace] = {}
     for trace in traces:
         name = trace.subject.name
         if (judge := judges.get(name)) is None:
             unmodelled.setdefault(name, trace)
-        rows.append((trace.id, name, judge(trace) if judge else (0.0, None)))
-    if rows and all(name in unmodelled for _, name, _ in rows):
+        surprise, group = judge(trace) if judge else (0.0, None)
+        if group:
+            faulty.append((len(verdicts), group))
+        verdicts.append(Verdict(trace.id, False, name, surprise))
+    if unmodelled and all(verdict.model in unmodelled for verdict in verdicts):
         raise CallshapeError(
             f"the traces are about {min(unmodelled)}, and no model is; they need the view"
             " and the kind of input that the models were mined from"
         )
     found = [pair for judge in judges.values() for pair in judge.findings()]
-    reasons: dict[_Group | None, str] = {g: finding.id for finding, gs in found for g in gs}
-    verdicts = [
-        Verdict(id, bool(group and group.flagged), name, surprise, reasons.get(group))
-        for id, name, (surprise, group) in rows
-    ]
+    reasons = {group: finding.id for finding, groups in found for group in groups}
+    for index, group in faulty:
+        verdicts[index] = replace(verdicts[index], flagged=group.flagged, finding=reasons[group])
     findings = [finding for finding, _ in found] + list(map(_unchecked, unmodelled.values()))
     findings.sort(key=lambda f: (f.severity != "fail", -f.count, f.subject, f.message))
     if any(m.automaton.guarded for m in models) and not any(j.saw_values for j in judges.values()):
         warnings.warn("the traces have no values, so no guard was tested", CallshapeWarning, 2)
-    flagged = sum(verdict.flagged for verdict in verdicts)
+    flagged = sum(group.flagged for _, group in faulty)
     summary = [f"{flagged:,} of {counted(len(verdicts), 'trace')} flagged"]
     return Report("Check", models, findings, summary, verdicts=verdicts)
 
