@@ -143,7 +143,8 @@ def check(models: Sequence[Model], traces: Iterable[Trace], strict: bool = False
         verdicts[index] = replace(verdicts[index], flagged=group.flagged, finding=reasons[group])
     findings = [finding for finding, _ in found] + list(map(_unchecked, unmodelled.values()))
     findings.sort(key=lambda f: (f.severity != "fail", -f.count, f.subject, f.message))
-    if any(m.automaton.guarded for m in models) and not any(j.saw_values for j in judges.values()):
+    guarded = any(model.automaton.guarded for model in models)
+    if verdicts and guarded and not any(judge.saw_values for judge in judges.values()):
         warnings.warn("the traces have no values, so no guard was tested", CallshapeWarning, 2)
     flagged = sum(group.flagged for _, group in faulty)
     summary = [f"{flagged:,} of {counted(len(verdicts), 'trace')} flagged"]
