@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 _MODULE = re.compile(r"^[\w.]+:(?=[\w<])")
@@ -24,6 +24,11 @@ def matches(name: str, pattern: str) -> bool:
     """Whether a glob fits `shop.cart:Cart.add`, `shop.cart.Cart.add` or `Cart.add`."""
     forms = name, short(name), name.replace(":", ".")
     return any(form == pattern or fnmatchcase(form, pattern) for form in forms)
+
+
+def joined(items: Sequence[str], conjunction: str = "and") -> str:
+    """`a, b and c`."""
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

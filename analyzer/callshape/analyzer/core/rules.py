@@ -39,8 +39,12 @@ class Rule(Struct, frozen=True, order=True):
         index = _last_unanswered(events[::-1], self.pre[::-1], self.post[::-1])
         return None if index is None else len(events) - 1 - index
 
+    def sides(self, label: Callable[[str], str]) -> tuple[str, str]:
+        """The premise and the consequence, in words."""
+        return " then ".join(map(label, self.pre)), " then ".join(map(label, self.post))
+
     def sentence(self, label: Callable[[str], str] = str) -> str:
-        pre, post = (" then ".join(map(label, side)) for side in (self.pre, self.post))
+        pre, post = self.sides(label)
         return f"{pre} is always {'followed' if self.kind == 'future' else 'preceded'} by {post}"
 
 

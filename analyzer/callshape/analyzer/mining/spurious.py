@@ -54,7 +54,7 @@ def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
 
 
 def _violation(model: Model, rule: Rule) -> str:
-    pre, post = (" then ".join(map(model.label, side)) for side in (rule.pre, rule.post))
+    pre, post = rule.sides(model.label)
     return f"{pre} without {'a later' if rule.kind == 'future' else 'an earlier'} {post}"
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.names import counted, joined
 from callshape.analyzer.core.report import Report, Verdict
 from callshape.analyzer.core.rules import Rule
 
@@ -110,8 +110,8 @@ def _sentence(model: Model, rules: Sequence[Rule]) -> Sentence:
         return f"\0{printable(model.label(event))}\0"
 
     first, *others = rules
-    clauses = [first.sentence(marked), *(" then ".join(map(marked, r.post)) for r in others)]
-    text = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+    clauses = [first.sentence(marked), *(r.sides(marked)[1] for r in others)]
+    text = joined(clauses)
     return Sentence(text.split("\0"), first.support, len(rules))
 
 

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.names import joined
 from callshape.analyzer.core.traces import Events
 
 NAMED = 3  # the most names in one sentence
@@ -27,7 +28,7 @@ def listed(names: Sequence[str]) -> str:
     """`a, b and c`, or `a, b, c and 4 more`."""
     if len(names) > NAMED + 1:
         names = [*names[:NAMED], f"{len(names) - NAMED:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return joined(names)
 
 
 def actor(model: Model) -> str:

@@ -7,6 +7,7 @@ from itertools import groupby
 from callshape.analyzer.checking.traces.repair import BUDGET, Edit, smallest_edit
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.names import joined
 from callshape.analyzer.core.traces import Events, Trace
 
 LISTED = 5  # expected events, and edits
@@ -87,7 +88,7 @@ def _expected(model: Model, prefix: Events) -> str:
     options = [label for label, _ in uses.most_common(LISTED)]
     options += [f"one of {len(uses) - LISTED} others"] if len(uses) > LISTED else []
     options += ["the end"] if position.accepting else []
-    return " or ".join(filter(None, [", ".join(options[:-1]), *options[-1:]]))
+    return joined(options, "or")
 
 
 def _fixes(model: Model, events: Events, edits: list[Edit]) -> Iterator[tuple[Hashable, str]]:

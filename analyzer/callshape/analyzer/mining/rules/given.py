@@ -8,14 +8,13 @@ lock lock -> "a name"  # each side is a sequence; odd names are JSON strings
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.names import short, shorten
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, TraceSet
-from callshape.analyzer.mining.rules.pairs import occurrences
 
 RuleBook = Mapping[str, tuple[Rule, ...]]
 EVERY_MODEL = ""
@@ -73,7 +72,7 @@ def require_known_names(book: RuleBook, sets: Sequence[TraceSet]) -> None:
         meant = [traces for traces in sets if model in _names_of(traces)]
         if not meant:
             raise _unknown("model", model, [traces.subject.name for traces in sets])
-        known = {name for traces in meant for name in _spellings(traces, occurrences(traces))}
+        known = {name for traces in meant for name in _spellings(traces)}
         for event in (event for rule in rules for event in rule.pre + rule.post):
             if event not in known:
                 raise _unknown("event", event, known)
@@ -88,7 +87,7 @@ def _unknown(noun: str, name: str, known: Collection[str]) -> CallshapeError:
 
 def rules_for(traces: TraceSet, book: RuleBook) -> list[Rule]:
     """The given rules that these traces trigger, in full names. They must all hold."""
-    spellings = _spellings(traces, occurrences(traces))
+    spellings = _spellings(traces)
     rules = set()
     for given in (rule for name in _names_of(traces) for rule in book.get(name, ())):
         pre, post = (tuple(spellings.get(e, e) for e in side) for side in (given.pre, given.post))
@@ -116,7 +115,8 @@ def _names_of(traces: TraceSet) -> set[str]:
     return {EVERY_MODEL, subject.name, short(subject.name) if subject.view else subject.name}
 
 
-def _spellings(traces: TraceSet, events: Iterable[str]) -> dict[str, str]:
+def _spellings(traces: TraceSet) -> dict[str, str]:
     """Each event's full name, by that name and by its short one."""
+    events = set[str]().union(*traces.counts)
     labels = shorten(events) if traces.subject.view else {event: event for event in events}
     return {label: event for event, label in labels.items()} | {e: e for e in labels}
