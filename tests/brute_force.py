@@ -74,8 +74,13 @@ def outcomes(kind, pre, post, trace):
             yield holds_in(before, post)
 
 
+def claims(rules):
+    """The rules without their statistics."""
+    return [(rule.kind, rule.pre, rule.post) for rule in rules]
+
+
 def keeps(trace, rule):
-    return all(outcomes(*rule.claim, trace))
+    return all(outcomes(rule.kind, rule.pre, rule.post, trace))
 
 
 def defined_rules(traces, support, confidence, max_length):

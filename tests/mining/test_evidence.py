@@ -6,7 +6,7 @@ from statistics import fmean
 
 import pytest
 
-from brute_force import keeps, language, random_automaton, random_rule, random_traces, set_of
+from brute_force import claims, keeps, language, random_automaton, random_rule, random_traces, set_of
 from callshape.analyzer import mining
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
@@ -164,7 +164,7 @@ def test_significant_rules_carry_a_dependency_across_a_loop():
     assert plain.automaton.accepts("pabceabdy")
     assert steered.automaton.accepts("pabceabdx")
     assert not steered.automaton.accepts("pabceabdy")
-    assert ("future", ("p",), ("x",)) in [rule.claim for rule in steered.rules]
+    assert ("future", ("p",), ("x",)) in claims(steered.rules)
 
 
 def test_a_rule_that_may_be_an_accident_does_not_steer():
@@ -172,7 +172,7 @@ def test_a_rule_that_may_be_an_accident_does_not_steer():
     traces = [("s", *rng.choices("abc", k=rng.randint(1, 9))) for _ in range(60)]
     model = learn([*traces, tuple("sabcxab")])
     assert model.automaton.accepts("sabcxb")
-    assert ("future", ("x",), ("a",)) not in [rule.claim for rule in model.rules]
+    assert ("future", ("x",), ("a",)) not in claims(model.rules)
 
 
 def test_rules_on_interleaved_events_do_not_blow_the_model_up():

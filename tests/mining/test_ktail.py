@@ -27,7 +27,7 @@ def test_steering_keeps_the_papers_two_traces_apart(steering, crosses):
 
 def test_the_approximate_check_misses_what_the_exact_one_catches():
     traces = ["close open x y close", "close x y", "open close"]
-    rules = {"": tuple(r for r in ktail(traces).rules if r.claim[1:] == (("open",), ("close",)))}
+    rules = {"": tuple(r for r in ktail(traces).rules if r.pre + r.post == ("open", "close"))}
     leaky = "close open x y".split()
     assert ktail(traces, k=1, rules=rules, steering="approximate").automaton.accepts(leaky)
     assert not ktail(traces, k=1, rules=rules).automaton.accepts(leaky)

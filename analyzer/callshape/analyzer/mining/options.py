@@ -1,10 +1,11 @@
 """What can be chosen about mining."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 
+from callshape.analyzer.core.choices import require_choice
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.rules import Rule
 
@@ -33,8 +34,8 @@ class MineOptions(Struct, frozen=True):
             if name in choices and choices.setdefault("learner", learner) != learner:
                 raise CallshapeError(f"the option {name} goes with the learner {learner}")
         for name, kind in ("learner", Learner), ("steering", Check), ("classifier", Classifier):
-            if name in choices and choices[name] not in get_args(kind):
-                raise CallshapeError(f"{name} is one of {get_args(kind)}, not {choices[name]!r}")
+            if name in choices:
+                require_choice(name, choices[name], kind)
         return cls(**choices)
 
     @property
