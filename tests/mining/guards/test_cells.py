@@ -1,18 +1,29 @@
+from collections import namedtuple
 from random import Random
 
 import msgspec
+import numpy as np
 import pytest
 
 from callshape.analyzer.core.guards import Guard
 from callshape.analyzer.mining.guards import tree
-from callshape.analyzer.mining.guards.cells import Cells, Use
+from callshape.analyzer.mining.guards.cells import Cells
+from callshape.analyzer.mining.guards.columns import Column, columns_of
+from callshape.analyzer.mining.guards.examples import Examples
+
+Use = namedtuple("Use", "before values after")
+
+
+def cells_of(uses):
+    before, values, after = zip(*uses, strict=True)
+    return Cells(Column.of(before), values, Column.of(after), tree.classify)
 
 
 def guards(rows, decide):
     """The guard of each cell, by the next event of its first use."""
     uses = [Use("before", row, decide(**row)) for row in rows]
-    cells = Cells(uses, tree.classify)
-    firsts = {uses[cells.of_use.index(cell)].after: cell for cell in range(len(cells.cases))}
+    cells = cells_of(uses)
+    firsts = {uses[list(cells.of_use).index(cell)].after: cell for cell in range(len(cells.cases))}
     return {after: cells.guard(frozenset([cell])) for after, cell in firsts.items()}
 
 
@@ -68,6 +79,30 @@ def test_a_comparison_and_a_limit_are_both_found(seed):
     }
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_all_cuts_at_once_are_the_lengths_of_both_sides(seed):
+    random = Random(seed)
+    examples = Examples({}, Column.of(random.choices("abcd", (9, 4, 1, 1), k=300)))
+    rows = np.array(random.sample(range(300), 280))
+    sides = [examples.length(rows[:n]) + examples.length(rows[n:]) for n in range(1, 281)]
+    assert list(examples.cuts(rows) + examples.length(rows)) == pytest.approx(sides)
+
+
+def test_a_column_is_the_same_whichever_of_two_equal_values_comes_first():
+    rows = column(1.0, "b", None, 1, float("nan"), True, -2, "a", 10**400, times=1)
+    for order in rows, rows[::-1]:
+        assert repr(columns_of(order)["x"].levels) == repr([-2, True, 10**400, "a", "b", None])
+
+
+@pytest.mark.parametrize("kinds", [255, 256, 257, 70_000])
+def test_one_rare_branch_is_found_among_any_number_of_values(kinds):
+    rows = column(*range(kinds), *[kinds - 1] * 9, times=1)
+    assert texts(rows, lambda x: str(x == kinds - 1))["True"] in (
+        f"x >= {kinds - 1}",
+        f"x > {kinds - 2}",
+    )
+
+
 def test_two_strings_can_be_compared_among_many_other_values():
     random = Random(1)
     rows = [{f"noise{n}": random.random() for n in range(12)} for _ in range(200)]
@@ -98,7 +133,7 @@ def test_values_that_predict_nothing_hardly_ever_get_a_guard():
 def test_values_that_rule_out_a_previous_event_get_a_guard():
     random = Random(1)
     pairs = [("start", True), ("stop", False)] * 30
-    cells = Cells([Use(e, {"on": on}, random.choice("ab")) for e, on in pairs], tree.classify)
+    cells = cells_of([Use(e, {"on": on}, random.choice("ab")) for e, on in pairs])
     assert {str(cells.guard(frozenset([cell]))) for cell in (0, 1)} == {"on is True", "on is False"}
 
 
@@ -113,8 +148,8 @@ def test_the_guard_of_any_cells_holds_for_their_uses_and_for_no_others(seed):
         key = repr(row["x"]), row["y"] == row["z"], seed % 2 and repr(row["y"])
         before = repr(row["z"]) if seed % 3 == 0 else ""
         uses.append(Use(before, row, outcomes.setdefault(key, random.choice("pqrs"))))
-    cells = Cells(uses, tree.classify)
-    assert [cells.find(use.values) for use in uses] == cells.of_use
+    cells = cells_of(uses)
+    assert [cells.find(use.values) for use in uses] == list(cells.of_use)
     for _ in range(5):
         chosen = frozenset(random.choices(range(len(cells.cases)), k=3))
         saved = msgspec.json.encode(cells.guard(chosen))

@@ -1,6 +1,7 @@
 from random import Random
 
 import msgspec
+import numpy as np
 import pytest
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -8,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from callshape.analyzer.core.classifiers import Classifier, Indicator, Scaled
 from callshape.analyzer.mining.guards import scikit
+from callshape.analyzer.mining.guards.columns import Column, columns_of
 from callshape.analyzer.mining.guards.examples import Examples
 
 ORIGINALS = {
@@ -36,8 +38,8 @@ def test_a_saved_classifier_predicts_what_scikit_learn_does(name):
 @pytest.mark.parametrize("name", ORIGINALS)
 def test_no_classifier_is_kept_for_noise(name):
     random = Random(1)
-    examples = Examples(rows(random, 120), random.choices("xy", k=120))
-    assert [leaf.case for leaf in scikit.classify(name, examples, list(range(120)))] == [()]
+    examples = Examples(columns_of(rows(random, 120)), Column.of(random.choices("xy", k=120)))
+    assert [leaf.case for leaf in scikit.classify(name, examples, np.arange(120))] == [()]
 
 
 @pytest.mark.parametrize("name", ORIGINALS)
@@ -45,6 +47,7 @@ def test_missing_and_huge_values_are_no_obstacle(name):
     values = [{"n": n} for n in (None, float("nan"), 10**400, float("inf"), "many")] * 12
     labels = ["none", "none", "huge", "huge", "none"] * 12
     values += [{"n": 0}] * 12
-    leaves = scikit.classify(name, Examples(values, labels + ["zero"] * 12), list(range(72)))
+    examples = Examples(columns_of(values), Column.of(labels + ["zero"] * 12))
+    leaves = scikit.classify(name, examples, np.arange(72))
     assert len(leaves) > 1
     assert all(c.holds(values[row]) for (c,), members in leaves for row in members)

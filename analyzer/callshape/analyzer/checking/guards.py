@@ -92,7 +92,7 @@ def _replay(automaton: Automaton, events: Events, values: Sequence[Values]) -> l
 
 
 def _admitting(transitions: Iterable[Transition], values: Values) -> list[Transition]:
-    return [t for t in transitions if t.guard is None or t.guard.admits(values)]
+    return [t for t in transitions if t.guard is None or t.guard.holds(values, leniently=True)]
 
 
 def _benefit_of_doubt(
@@ -288,6 +288,6 @@ def _contradicts(model: Model, event: str, following: Next, guard: Guard | None)
     return guard is not None and any(
         _following(automaton, target) == [following]
         for seen in model.parameters
-        if seen.event == event and not guard.admits(seen.values)
+        if seen.event == event and not guard.holds(seen.values, leniently=True)
         for target in automaton.step([seen.source], event, seen.values)
     )

@@ -6,6 +6,7 @@ missing value is neither `<= 5` nor `> 5`. Integers are compared exactly, whatev
 
 import operator
 from collections import Counter
+from collections.abc import Callable
 from typing import Literal, TypeGuard
 
 from msgspec import Struct
@@ -13,9 +14,16 @@ from msgspec import Struct
 from callshape.analyzer.core.classifiers import Classifier
 from callshape.analyzer.core.traces import Trace, Value, Values
 
-Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
+Order = Literal["<", "<=", ">=", ">"]
+Relation = Literal[Order, "==", "!="]
 
-_ORDERS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
+_ORDERS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+_NUMBERS = int, float
 
 
 def values_of(trace: Trace) -> tuple[Values, ...]:
@@ -29,7 +37,7 @@ def value_of(values: Values, name: str) -> Value:
 
 
 def is_number(value: Value) -> TypeGuard[int | float]:
-    return isinstance(value, int | float)
+    return isinstance(value, _NUMBERS)
 
 
 def literal(value: Value) -> str:
@@ -37,13 +45,9 @@ def literal(value: Value) -> str:
     if not isinstance(value, str):
         return repr(value)
     escaped = value.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in escaped) + '"'
-
-
-def _related(left: Value, relation: Relation, right: Value) -> bool:
-    if relation not in _ORDERS:
-        return (left == right) == (relation == "==")
-    return is_number(left) and is_number(right) and bool(_ORDERS[relation](left, right))
+    if not escaped.isprintable():
+        escaped = "".join(c if c.isprintable() else repr(c)[1:-1] for c in escaped)
+    return f'"{escaped}"'
 
 
 class _Condition(Struct, frozen=True, tag=str.lower, omit_defaults=True):
@@ -66,7 +70,7 @@ class _Test(_Condition, frozen=True):
 class Bound(_Test, frozen=True):
     """`amount <= 500`"""
 
-    relation: Relation
+    relation: Order
     limit: int | float
     # The nearest training values below and above. The true limit is anywhere between them.
     gap: tuple[int | float, int | float] | None = None
@@ -76,11 +80,14 @@ class Bound(_Test, frozen=True):
         return self.relation.startswith("<")
 
     def holds(self, values: Values) -> bool:
-        return _related(value_of(values, self.name), self.relation, self.limit)
+        value = values.get(self.name)
+        return isinstance(value, _NUMBERS) and _ORDERS[self.relation](value, self.limit)
 
     def admits(self, values: Values) -> bool:
+        if self.holds(values):
+            return True
         value, gap = values.get(self.name), self.gap
-        return self.holds(values) or bool(gap and is_number(value) and gap[0] < value < gap[1])
+        return gap is not None and isinstance(value, _NUMBERS) and gap[0] < value < gap[1]
 
     def __str__(self) -> str:
         return f"{self.name} {self.relation} {self.limit!r}"
@@ -97,7 +104,10 @@ class Comparison(_Test, frozen=True):
         return self.name, self.other
 
     def holds(self, values: Values) -> bool:
-        return _related(value_of(values, self.name), self.relation, value_of(values, self.other))
+        left, right = value_of(values, self.name), value_of(values, self.other)
+        if self.relation not in _ORDERS:
+            return (left == right) == (self.relation == "==")
+        return is_number(left) and is_number(right) and _ORDERS[self.relation](left, right)
 
     def __str__(self) -> str:
         return f"{self.name} {self.relation} {self.other}"
@@ -147,12 +157,16 @@ class Guard(Struct, frozen=True, cache_hash=True):
 
     cases: tuple[Case, ...]
 
-    def holds(self, values: Values) -> bool:
-        return any(all(condition.holds(values) for condition in case) for case in self.cases)
-
-    def admits(self, values: Values) -> bool:
-        """Whether it holds, or would with limits that suit the training values as well."""
-        return any(all(condition.admits(values) for condition in case) for case in self.cases)
+    def holds(self, values: Values, leniently: bool = False) -> bool:
+        """Leniently, it is enough that it would with limits that suit the training values too."""
+        # Plain loops: this runs for every event, and `any` and `all` take three times as long.
+        for case in self.cases:
+            for condition in case:
+                if not (condition.admits(values) if leniently else condition.holds(values)):
+                    break
+            else:
+                return True
+        return False
 
     def __str__(self) -> str:
         cases = [_terms(case) for case in self.cases]

@@ -7,38 +7,37 @@ split further where its values rule out a previous event.
 
 from collections import Counter
 from collections.abc import Sequence
-from math import log
-from typing import NamedTuple
+from math import lgamma, log
+
+import numpy as np
 
 from callshape.analyzer.core.guards import Case, Guard
 from callshape.analyzer.core.traces import Values
+from callshape.analyzer.mining.guards.columns import Column, columns_of
 from callshape.analyzer.mining.guards.conditions import guard_for, tightened
 from callshape.analyzer.mining.guards.examples import Classify, Examples, Leaf
-from callshape.analyzer.mining.guards.splits import log_choose
 
 CHANCE = 0.05  # that a label is absent from some examples by accident
-
-
-class Use(NamedTuple):
-    before: str
-    values: Values
-    after: str
 
 
 class Cells:
     """The cells of one event, numbered from 0. One alone means that it has no guards."""
 
-    def __init__(self, uses: Sequence[Use], classify: Classify) -> None:
-        values = [use.values for use in uses]
-        future = Examples(values, [use.after for use in uses])
-        past = Examples(values, [use.before for use in uses], wary=True)
-        rows = list(range(len(uses)))
+    def __init__(
+        self, before: Column[str], values: Sequence[Values], after: Column[str], classify: Classify
+    ) -> None:
+        columns = columns_of(values)
+        future, past = Examples(columns, after), Examples(columns, before, wary=True)
+        # In order of content, so that a sample of them does not depend on the order of the traces.
+        rows = np.lexsort(
+            [*(column.codes for column in columns.values()), before.codes, after.codes]
+        )
         self.cases: list[list[Case]] = []
-        self.of_use = [0] * len(uses)
+        self.of_use = np.zeros(len(rows), np.intp)
         # For each cell, the next events that it allows; None if it rules out none.
         self.allowed: list[frozenset[str] | None] = []
         for alike in _grouped(future, classify(future, rows), by_majority=True):
-            inside = future.count(row for leaf in alike for row in leaf.rows)
+            inside = future.count(np.concatenate([leaf.rows for leaf in alike]))
             strict = _rules_out(inside, future.count(rows) - inside)
             twigs = [
                 Leaf(leaf.case + twig.case, twig.rows)
@@ -50,8 +49,7 @@ class Cells:
 
     def _add(self, leaves: Sequence[Leaf], allowed: frozenset[str] | None) -> None:
         for leaf in leaves:
-            for row in leaf.rows:
-                self.of_use[row] = len(self.cases)
+            self.of_use[leaf.rows] = len(self.cases)
         self.cases.append([tightened(leaf.case) for leaf in leaves])
         self.allowed.append(allowed)
 
@@ -93,5 +91,9 @@ def _rules_out(ours: Counter[str], theirs: Counter[str]) -> bool:
     """Whether one of their labels is absent from ours by more than chance (Fisher's test)."""
     absent = max((count for label, count in theirs.items() if label not in ours), default=0)
     size = theirs.total()
-    chance = log_choose(size, absent) - log_choose(size + ours.total(), absent)
+    chance = _log_choose(size, absent) - _log_choose(size + ours.total(), absent)
     return chance <= log(CHANCE / len(theirs or [0]))
+
+
+def _log_choose(total: int, chosen: int) -> float:
+    return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)

@@ -2,15 +2,18 @@
 
 import random
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean, pstdev
 from typing import Any
+
+import numpy as np
 
 from callshape.analyzer.core import classifiers
 from callshape.analyzer.core.classifiers import Classifier, Feature, Point, clamped
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.guards import Prediction, is_number, literal
+from callshape.analyzer.mining.guards.columns import Column, groups
 from callshape.analyzer.mining.guards.examples import Examples, Leaf, Rows
 
 try:
@@ -35,30 +38,33 @@ def classify(name: str, examples: Examples, rows: Rows) -> list[Leaf]:
     if not features or len(rows) < 2 * FOLDS or len(examples.count(rows)) == 1:
         return whole
 
-    def fit(training: Rows) -> Classifier:
-        points = [tuple(f.measure(examples.values[row]) for f in features) for row in training]
+    values = {row: examples.values(row) for row in rows.tolist()}
+
+    def fit(training: Sequence[int]) -> Classifier:
+        points = [tuple(f.measure(values[row]) for f in features) for row in training]
         with warnings.catch_warnings(action="ignore"):
             return FITS[name](features, points, [examples.labels[row] for row in training])
 
-    def sort(classifier: Classifier, chosen: Rows, into: dict[str, Rows]) -> dict[str, Rows]:
-        for row in chosen:
-            into[classifier.predict(examples.values[row])].append(row)
-        return into
-
-    shuffled = random.Random(0).sample(rows, len(rows))
-    held_out: dict[str, Rows] = defaultdict(list)
+    shuffled, held_out = random.Random(0).sample(list(values), len(rows)), dict[int, str]()
     for fold in range(FOLDS):
-        training = [row for index, row in enumerate(shuffled) if index % FOLDS != fold]
-        sort(fit(training), shuffled[fold::FOLDS], held_out)
-    if sum(map(examples.length, held_out.values())) + examples.margin(rows) > examples.length(rows):
+        classifier = fit([row for index, row in enumerate(shuffled) if index % FOLDS != fold])
+        held_out |= {row: classifier.predict(values[row]) for row in shuffled[fold::FOLDS]}
+    length = sum(examples.length(members) for members in _by_label(held_out).values())
+    if length + examples.margin(rows) > examples.length(rows):
         return whole
-    predicted = sort(classifier := fit(shuffled), rows, defaultdict(list))
-    return [Leaf((Prediction(classifier, label),), predicted[label]) for label in sorted(predicted)]
+    classifier = fit(shuffled)
+    predicted = _by_label({row: classifier.predict(data) for row, data in values.items()})
+    return [Leaf((Prediction(classifier, label),), members) for label, members in predicted.items()]
+
+
+def _by_label(predictions: Mapping[int, str]) -> dict[str, Rows]:
+    rows, labels = np.array(list(predictions)), Column[str].of(list(predictions.values()))
+    return {label: rows[at] for label, at in zip(labels.levels, groups(labels.codes), strict=True)}
 
 
 def _features(examples: Examples, rows: Rows) -> Iterator[Feature]:
     for name, column in examples.columns.items():
-        values = [column[row] for row in rows]
+        values = column.values(column.codes[rows])
         numbers = [clamped(value) for value in values if is_number(value)]
         if numbers and (deviation := pstdev(numbers)):
             yield classifiers.Scaled(name, fmean(numbers), deviation)

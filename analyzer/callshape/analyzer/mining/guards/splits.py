@@ -1,20 +1,23 @@
 """The ways to split examples by their values: limits, sets of values, and comparisons."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import accumulate, combinations
+from itertools import combinations
 from typing import Any, NamedTuple
 
-from callshape.analyzer.core.guards import Among, Bound, Comparison, Relation, is_number, literal
+import numpy as np
+
+from callshape.analyzer.core.guards import Among, Bound, Comparison, Relation, literal
 from callshape.analyzer.core.traces import Value
-from callshape.analyzer.mining.guards.examples import Examples, Leaf, Rows
+from callshape.analyzer.mining.guards.columns import Column, Ints
+from callshape.analyzer.mining.guards.examples import Examples, Leaf, Lengths, Rows
 
 LABELS_TRIED = 8  # a set of values is sought for each of the most common labels
 PAIRS_TRIED = 24  # further pairs of values are first ranked on a sample of the rows
 NAMES_PAIRED = 100
 SAMPLE = 100
+DECIMALS = 6  # of a length that count, so that no tie falls by a processor's rounding
 OPPOSITES: tuple[tuple[Relation, Relation], ...] = (">", "<="), ("<", ">="), ("==", "!=")
 
 
@@ -25,8 +28,7 @@ class Split(NamedTuple):
 
 def candidates(examples: Examples, rows: Rows) -> list[Split]:
     """The best split of each kind, for each value and each pair of values."""
-    columns = examples.columns
-    names = [name for name in columns if len({columns[name][row] for row in rows}) > 1]
+    names = [name for name, column in examples.columns.items() if _varies(column.codes[rows])]
     pairs = [] if examples.wary else list(combinations(names[:NAMES_PAIRED], 2))
     which = math.log(len(names) + len(pairs) or 1) + examples.margin(rows)
     splits = [s for name in names for by in (_limits, _sets) for s in by(examples, rows, name)]
@@ -39,18 +41,20 @@ def length(examples: Examples, split: Split) -> float:
     return split.cost + sum(examples.length(branch.rows) for branch in split.branches)
 
 
-def _cuts(examples: Examples, groups: Sequence[Rows]) -> list[float]:
-    """For each place between two groups, the length of the labels when they are cut there."""
-    rows = [row for group in groups for row in group]
-    left, right = examples.lengths(rows), examples.lengths(rows[::-1])
-    return [left[size] + right[len(rows) - size] for size in accumulate(map(len, groups[:-1]))]
+def _varies(array: np.ndarray[Any, Any]) -> bool:
+    return bool(np.count_nonzero(array != array[:1]))
 
 
-def _by_value(column: Sequence[Value], rows: Rows) -> dict[Any, Rows]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[column[row]].append(row)
-    return groups
+def _cuts(examples: Examples, rows: Rows, keys: Ints) -> tuple[Rows, Ints, Lengths]:
+    """The rows in order of their keys, the places where the key changes, and the cut at each."""
+    order = keys.argsort(kind="stable")
+    rows, keys = rows[order], keys[order]
+    [last] = (keys[1:] != keys[:-1]).nonzero()
+    return rows, last + 1, examples.cuts(rows)[last]
+
+
+def _least(lengths: Lengths) -> int:
+    return int(lengths.round(DECIMALS).argmin())
 
 
 def _among(name: str, choices: Sequence[Value], negated: bool = False) -> Among:
@@ -58,33 +62,34 @@ def _among(name: str, choices: Sequence[Value], negated: bool = False) -> Among:
 
 
 def _numbers(examples: Examples, rows: Rows, name: str) -> tuple[Rows, list[Leaf]]:
-    """The rows that hold a number, and a branch for all others if there are any."""
+    """The rows that hold a number. If only some do, also a branch for the others."""
     column = examples.columns[name]
-    others = [row for row in rows if not is_number(column[row])]
-    if not others:
+    if column.numbers == len(column.levels):
         return rows, []
-    branch = Leaf((_among(name, list(_by_value(column, others))),), others)
-    return [row for row in rows if is_number(column[row])], [branch]
+    numeric = column.codes[rows] < column.numbers
+    if not _varies(numeric):
+        return rows[numeric], []
+    others = rows[~numeric]
+    return rows[numeric], [Leaf((_among(name, column.part(others).levels),), others)]
 
 
 def _limits(examples: Examples, rows: Rows, name: str) -> Iterator[Split]:
+    column: Column[Any] = examples.columns[name]
     numbers, others = _numbers(examples, rows, name)
-    groups = _by_value(examples.columns[name], numbers)
-    if len(groups) < 2 or all(isinstance(value, bool) for value in groups):
+    if not _varies(codes := column.codes[numbers]):
         return
-    values = sorted(groups)
-    cuts = _cuts(examples, [groups[value] for value in values])
-    cut = cuts.index(min(cuts)) + 1
-    sides = zip(
-        _bounds(name, *values[cut - 1 : cut + 1]), (values[:cut], values[cut:]), strict=True
-    )
-    branches = [Leaf((bound,), [row for v in side for row in groups[v]]) for bound, side in sides]
-    yield Split(branches + others, math.log(len(cuts)) + len(others))
+    numbers, places, cuts = _cuts(examples, numbers, codes)
+    cut = places[_least(cuts)]
+    low, high = column[numbers[cut - 1]], column[numbers[cut]]
+    if len(cuts) > 1 or not (isinstance(low, bool) and isinstance(high, bool)):
+        below, above = _bounds(name, low, high)
+        branches = [Leaf((below,), numbers[:cut]), Leaf((above,), numbers[cut:]), *others]
+        yield Split(branches, math.log(len(cuts)) + len(others))
 
 
 def _bounds(name: str, low: float, high: float) -> tuple[Bound, Bound]:
     """Two opposite bounds that part neighbouring values, at the roundest number that does."""
-    ends = [+end for end in (low, high) if abs(end) != math.inf] or [0]  # +True is 1
+    ends = [end + 0 for end in (low, high) if abs(end) != math.inf] or [0]  # no True, no -0.0
     gap, limit = (ends[0], ends[-1]), _roundest(ends[0], ends[-1])
     if limit == high:
         return Bound(name, "<", limit, gap), Bound(name, ">=", limit, gap)
@@ -105,40 +110,55 @@ def _roundest(low: float, high: float) -> float:
 
 
 def _sets(examples: Examples, rows: Rows, name: str) -> Iterator[Split]:
-    """Order the values by how often a label goes with them, and cut that order (Breiman)."""
-    groups = _by_value(examples.columns[name], rows)
-    # Numbers have limits, and an infinite one could not be saved as a choice.
-    nameable = [v for v in groups if isinstance(v, bool) or not is_number(v)]
-    if not nameable:
+    column = examples.columns[name]
+    if not len(nameable := column.nameable(rows)):
         return
-    counts = {value: examples.count(groups[value]) for value in sorted(nameable, key=literal)}
-    numbers = [row for value, group in groups.items() if value not in counts for row in group]
-    labels = examples.count(rows)
-    options = []
-    for label in sorted(sorted(labels), key=labels.__getitem__, reverse=True)[:LABELS_TRIED]:
-        for sign in (1, -1) if numbers else (1,):
-            order = sorted(counts, key=lambda v: sign * counts[v][label] / len(groups[v]))
-            parts = [groups[value] for value in order] + [numbers] * bool(numbers)
-            for cut, total in enumerate(_cuts(examples, parts), 1):
-                cost = math.log(len(parts) - 1) + log_choose(len(parts), cut)
-                options.append((total + cost, cost, cut, order))
-    _, cost, cut, order = min(options, key=lambda option: option[0])
+    numbers = np.setdiff1d(rows, nameable, assume_unique=True)
+    cost, values, cut, branches = _best_set(examples, column.part(nameable), nameable, numbers)
     # The side with more distinct values also takes those that were never seen.
-    named = order[:cut] if numbers else min(order[:cut], order[cut:], key=_rank)
-    chosen = {row for value in named for row in groups[value]}
-    rest = _among(name, named, negated=True)
-    if all(isinstance(value, bool) for value in groups):
+    named, (inside, outside) = values[:cut], branches
+    if not len(numbers) and _rank(values[cut:]) < _rank(named):
+        named, inside, outside = values[cut:], outside, inside
+    among = _among(name, named)
+    rest = Among(name, among.choices, negated=True)
+    if not len(numbers) and all(isinstance(value, bool) for value in values):
         rest = Among(name, (not named[0],))
-    inside = Leaf((_among(name, named),), sorted(chosen))
-    yield Split([inside, Leaf((rest,), [row for row in rows if row not in chosen])], cost)
+    yield Split([Leaf((among,), inside), Leaf((rest,), outside)], cost)
+
+
+def _best_set(
+    examples: Examples, part: Column[Value], nameable: Rows, numbers: Rows
+) -> tuple[float, list[Value], int, list[Rows]]:
+    """Order the values by how often a label goes with them, and cut that order (Breiman).
+
+    The numbers stay last. Gives the cost, the order, the cut, and the rows on either side.
+    """
+    rows, kinds = np.concatenate([nameable, numbers]), len(part.levels)
+    groups = np.concatenate([part.codes, np.full(len(numbers), kinds)])
+    costs = _costs_of_sets(kinds + bool(len(numbers)))
+    labels, sizes = examples.labels.codes[nameable], np.bincount(part.codes)
+    options = []
+    for label in examples.commonest(rows)[:LABELS_TRIED]:
+        shares = np.bincount(part.codes[labels == label], minlength=kinds) / sizes
+        for sign in (1, -1) if len(numbers) else (1,):
+            order = (sign * shares).argsort(kind="stable")
+            ranks = np.append(order.argsort(), kinds).astype(part.codes.dtype)
+            ordered, places, cuts = _cuts(examples, rows, ranks[groups])
+            at = _least(cuts + costs)
+            options.append((cuts[at] + costs[at], at, order, np.split(ordered, [places[at]])))
+    _, at, order, branches = options[_least(np.array([option[0] for option in options]))]
+    return float(costs[at]), part.values(order), at + 1, branches
+
+
+def _costs_of_sets(groups: int) -> Lengths:
+    """Of naming a size and then a set of that size, for each size from 1 to all but one."""
+    sizes = np.arange(1, groups)
+    costs: Lengths = math.log(groups - 1) + np.log((groups + 1 - sizes) / sizes).cumsum()
+    return costs
 
 
 def _rank(values: Sequence[Value]) -> tuple[int, bool, str]:
     return len(values), None not in values, min(map(literal, values))
-
-
-def log_choose(total: int, chosen: int) -> float:
-    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 
 def _promising(
@@ -156,22 +176,21 @@ def _promising(
 
 
 def _comparisons(examples: Examples, rows: Rows, name: str, other: str) -> Iterator[Split]:
-    left: Sequence[Any] = examples.columns[name]
-    right: Sequence[Any] = examples.columns[other]
+    left, right = examples.ranks[name], examples.ranks[other]
     numbers, others = _numbers(examples, rows, name)
     numbers, more = _numbers(examples, numbers, other)
     not_others = tuple(_among(name, c.choices, True) for (c,), _ in others if isinstance(c, Among))
     others += [Leaf(not_others + case, held) for case, held in more]
-    greater = {row for row in numbers if left[row] > right[row]}
-    less = {row for row in numbers if left[row] < right[row]}
-    equal = {row for row in rows if left[row] == right[row]}
-    if len(shared := {left[row] for row in equal}) < 2 or None in shared:
-        equal.clear()  # that says no more than a test of one value would
+    greater, less = left[numbers] > right[numbers], left[numbers] < right[numbers]
+    equal = left[rows] == right[rows]
+    column = examples.columns[name]
+    if not _varies(shared := column.codes[rows[equal]]) or column.levels[shared.max()] is None:
+        equal[:] = False  # that says no more than a test of one value would
+    if not np.count_nonzero(less == greater):
+        less[:] = False  # without ties, it is the same split as `greater`
     sides = [(greater, numbers, others), (less, numbers, others), (equal, rows, [])]
-    for (relation, opposite), (chosen, scope, rest) in zip(OPPOSITES, sides, strict=True):
-        same_as_greater = relation == "<" and len(less) + len(greater) == len(numbers)
-        if 0 < len(chosen) < len(scope) and not same_as_greater:
-            holding = Leaf((Comparison(name, relation, other),), sorted(chosen))
-            failing = [row for row in scope if row not in chosen]
-            branches = [holding, Leaf((Comparison(name, opposite, other),), failing), *rest]
-            yield Split(branches, math.log(len(OPPOSITES)))
+    for (relation, opposite), (holds, scope, rest) in zip(OPPOSITES, sides, strict=True):
+        if _varies(holds):
+            holding = Leaf((Comparison(name, relation, other),), scope[holds])
+            failing = Leaf((Comparison(name, opposite, other),), scope[~holds])
+            yield Split([holding, failing, *rest], math.log(len(OPPOSITES)))

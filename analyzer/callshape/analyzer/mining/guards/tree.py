@@ -20,7 +20,7 @@ def _grow(examples: Examples, rows: Rows, depth: int, hopeful: bool) -> tuple[fl
     """
     unsplit = examples.length(rows)
     best = unsplit, [Leaf((), rows)]
-    if depth == DEEPEST or len(examples.count(rows)) == 1:
+    if depth == DEEPEST or unsplit <= examples.margin(rows) or len(examples.count(rows)) == 1:
         return best
     scored = [(splits.length(examples, s), s) for s in splits.candidates(examples, rows)]
     scored.sort(key=lambda entry: entry[0])
