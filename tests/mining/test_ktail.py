@@ -1,4 +1,5 @@
 import random
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,28 @@ def test_a_steered_model_accepts_its_traces_and_keeps_its_rules_in_any_order(see
     assert all(map(model.automaton.accepts, traces))
     assert not broken_rules(model.automaton, model.rules)
     assert ktail(rng.sample(traces, len(traces)), **options).automaton == model.automaton
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_long_runs_merge_as_far_as_the_rules_allow_and_no_further(seed, monkeypatch):
+    monkeypatch.setattr("callshape.analyzer.mining.ktail.LONG_RUN", 2)
+    rng = random.Random(seed)
+    first = rng.choices("abcd", k=rng.randint(1, 40))
+    forks = [first[: rng.randint(1, 40)] + rng.choices("abcd", k=seed % 9) for _ in range(seed % 3)]
+    traces = [first, *forks]
+    model = ktail(traces, k=0, max_rule_length=2 + seed % 4 // 3)
+    automaton = model.automaton
+    assert all(map(automaton.accepts, traces))
+    assert sum(t.count for t in automaton.transitions) == sum(map(len, traces))
+    assert not broken_rules(automaton, model.rules)
+    for p, q in combinations(range(automaton.size), 2):
+        assert broken_rules(merged(automaton, p, q), model.rules)
+
+
+def merged(automaton, p, q):
+    name = [p if state == q else state for state in range(automaton.size)]
+    edges = [(name[t.source], t.event, name[t.target], 1) for t in automaton.transitions]
+    return Automaton.build(0, {name[state]: 1 for state in automaton.accepting}, edges)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from brute_force import defined_rules, keeps, random_rule, random_traces, set_of
+from brute_force import claims, defined_rules, keeps, random_rule, random_traces, set_of
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.mining.rules import growth, mine_rules, pairs
@@ -47,8 +47,7 @@ def test_long_rules_hold_and_say_all_that_the_defined_ones_say(seed):
 
 def test_a_long_rule_says_what_no_pair_can():
     traces = set_of("lock write flush", "write", "lock", "flush")
-    claims = [rule.claim for rule in mine_rules(traces, max_length=3)]
-    assert ("future", ("lock", "write"), ("flush",)) in claims
+    assert ("future", ("lock", "write"), ("flush",)) in claims(mine_rules(traces, max_length=3))
 
 
 def test_long_rules_that_follow_from_pairs_are_left_out():

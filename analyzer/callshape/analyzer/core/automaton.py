@@ -20,7 +20,7 @@ States = frozenset[int]
 Node = TypeVar("Node", bound=Hashable)
 
 
-class Transition(Struct, frozen=True, omit_defaults=True):
+class Transition(Struct, frozen=True, omit_defaults=True, gc=False):
     source: int
     event: str
     target: int
@@ -60,23 +60,22 @@ class Automaton(Struct, frozen=True, dict=True):
         """
         out: dict[Node, dict[tuple[str, Node, Any], int]] = defaultdict(dict)
         into: dict[Node, list[Node]] = defaultdict(list)
-        for source, event, target, count, *guard in edges:
-            key = event, target, guard[0] if guard else None
-            out[source][key] = out[source].get(key, 0) + count
-            into[target].append(source)
+        for edge in edges:
+            steps, key = out[edge[0]], (edge[1], edge[2], edge[4] if len(edge) == 5 else None)
+            steps[key] = steps.get(key, 0) + edge[3]
+            into[edge[2]].append(edge[0])
         live = reachable(accepting, into.__getitem__)
         number, order, transitions = {start: START}, [start], []
-        for state in order:
-            for key in sorted(out[state], key=lambda key: (key[0], str(key[2]))):
-                event, target, condition = key
+        for source, state in enumerate(order):
+            steps = out.pop(state, {})
+            for key in sorted(steps, key=lambda key: (key[0], str(key[2]))):
+                event, target, guard = key
                 if target not in live:
                     continue
                 if target not in number:
                     number[target] = len(order)
                     order.append(target)
-                transitions.append(
-                    Transition(number[state], event, number[target], out[state][key], condition)
-                )
+                transitions.append(Transition(source, event, number[target], steps[key], guard))
         return cls(tuple(transitions), {number[s]: accepting[s] for s in order if s in accepting})
 
     @cached_property
@@ -102,12 +101,11 @@ class Automaton(Struct, frozen=True, dict=True):
 
     def step(self, states: Iterable[int], event: str, values: Values | None = None) -> States:
         """Where an event leads. Guards count only when there are values to test."""
-        return frozenset(
-            t.target
-            for state in states
-            for t in self.out[state].get(event, ())
-            if values is None or t.guard is None or t.guard.holds(values)
-        )
+        out = self.out
+        offered = [t for state in states if event in out[state] for t in out[state][event]]
+        if values is not None:
+            offered = [t for t in offered if t.guard is None or t.guard.holds(values)]
+        return frozenset([t.target for t in offered])
 
     def next_events(self, states: Iterable[int]) -> list[str]:
         return sorted({event for state in states for event in self.out[state]})

@@ -75,20 +75,23 @@ class Odds:
 class _Place(dict[str, tuple["_Place", float, bool]]):
     """A set of states. Each event gives the next one, its bits, and whether the step is known."""
 
+    __slots__ = ("_odds", "_once", "_states", "_taken", "_visits", "end")
+
     def __init__(self, odds: Odds, states: States) -> None:
         self._odds, self._states, automaton = odds, states, odds.automaton
-        self._taken = Counter[str]()
+        taken: dict[str, int] = {}
         for state in states:
             for event, transitions in automaton.out[state].items():
-                self._taken[event] += sum(transition.count for transition in transitions)
-        ends = sum(automaton.accepting.get(state, 0) for state in states)
-        self._visits = self._taken.total() + ends
-        self._once = [*self._taken.values(), ends].count(1)
+                for transition in transitions:
+                    taken[event] = taken.get(event, 0) + transition.count
+        ends = sum(automaton.accepting[state] for state in automaton.accepting.keys() & states)
+        self._taken, self._visits = taken, sum(taken.values()) + ends
+        self._once = [*taken.values(), ends].count(1)
         self.end = self._rate(ends, not states.isdisjoint(automaton.accepting))
 
     def __missing__(self, event: str) -> tuple["_Place", float, bool]:
         following = self._odds.automaton.step(self._states, event)
-        bits, known = self._rate(self._taken[event], bool(following))
+        bits, known = self._rate(self._taken.get(event, 0), bool(following))
         if not known:
             following = self._odds.targets.get(event, self._states)
         self[event] = self._odds.place(following), bits, known

@@ -5,61 +5,90 @@ merge breaks a rule. As in the paper, it does not matter whether those sequences
 
 Nodes that also agree on the monitor's history can always merge, so they do in bulk. That
 leaves few states for the steering check to decide one by one.
+
+A few long traces keep a rule for nearly every pair of events by accident, and so have a new
+history at nearly every node. But it does no harm to owe an event that is sure to come. Along
+such a trace each consequence counts as owed until its last occurrence, and histories agree again.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import compress, count, islice
-from operator import ne
 
 from callshape.analyzer.core.automaton import START, Automaton
-from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import TraceSet
-from callshape.analyzer.mining.monitor import MONITORS, Monitor
-from callshape.analyzer.mining.options import MineOptions
-from callshape.analyzer.mining.prefix_tree import PrefixTree
+from callshape.analyzer.mining.monitor import Monitor
+from callshape.analyzer.mining.prefix_tree import ROOT, PrefixTree
 from callshape.analyzer.mining.steering import Steering
 
+# Many traces keep few rules by accident, and would each owe in an order of their own.
+LONG_RUN, MOST_RUNS = 1_000, 32
 
-def learn(
-    traces: TraceSet, rules: Sequence[Rule], options: MineOptions
-) -> tuple[Automaton, Sequence[Rule]]:
-    monitor = Monitor(()) if options.steering == "off" else MONITORS[options.steering](rules)
-    tree = PrefixTree(traces.counts)
-    futures = _futures(tree, options.k)
-    states = _States(monitor)
-    edges: dict[tuple[int, str, int], int] = defaultdict(int)
-    at = [states[futures[0], monitor.start]]
-    for parent, event, future, visits in islice(
-        zip(tree.parent, tree.event, futures, tree.visits, strict=True), 1, None
-    ):
-        edge = at[parent][event, future]
-        edge.visits += visits
-        at.append(edge.target)
-    for state in states.values():
-        for (event, _), edge in state.items():
-            edges[state.number, event, edge.target.number] = edge.visits
-    ends = [(at[node].number, weight) for node, weight in tree.ends.items()]
+Edges = list[tuple[int, str, int, int]]
 
-    leader = _merge(states, edges, {state for state, _ in ends})
+
+def learn(traces: TraceSet, k: int, monitor: Monitor) -> tuple[Automaton, bool]:
+    """The automaton, and whether the rules kept any merge from being made."""
+    futures, edges, ends = _merge_in_bulk(PrefixTree(traces.counts), monitor, k)
+    if (fewest := len(set(futures))) == len(futures):
+        return Automaton.build(START, ends, edges), False
+    leader = _merge_steered(futures, edges, ends, monitor)
     accepting: dict[int, int] = defaultdict(int)
-    for number, weight in ends:
-        accepting[leader[number]] += weight
-    merged = ((leader[s], event, leader[t], n) for (s, event, t), n in edges.items())
-    return Automaton.build(leader[START], accepting, merged), rules
+    for state, weight in ends.items():
+        accepting[leader[state]] += weight
+    merged = ((leader[source], event, leader[target], n) for source, event, target, n in edges)
+    return Automaton.build(leader[START], accepting, merged), len(set(leader)) > fewest
 
 
-def _merge(states: "_States", edges: Iterable[tuple[int, str, int]], ends: set[int]) -> list[int]:
+def _merge_in_bulk(
+    tree: PrefixTree, monitor: Monitor, k: int
+) -> tuple[list[int], Edges, dict[int, int]]:
+    """The future of each state, the edges, and how many traces end where."""
+    futures, states = _futures(tree, k), _States(monitor)
+    nodes = islice(zip(tree.parent, tree.event, futures, tree.visits, strict=True), 1, None)
+    at = [states[futures[ROOT], monitor.start, 0]]
+    for last, owed in [*_debts(tree, monitor), (len(tree) - 1, 0)]:
+        for parent, event, future, visits in islice(nodes, last + 1 - len(at)):
+            edge = at[parent][event, future]
+            edge.visits += visits
+            at.append(edge.target)
+        at[last] = states[futures[last], at[last].history, owed]
+    ends: dict[int, int] = defaultdict(int)
+    for node, weight in tree.ends.items():
+        ends[at[node].number] += weight
+    return [future for future, _ in states.numbers], states.edges(), ends
+
+
+def _debts(tree: PrefixTree, monitor: Monitor) -> Iterator[tuple[int, int]]:
+    """Nodes of long runs, in order, each with the bits that count as owed from there on."""
+    if not (settling := monitor.settling()):
+        return
+    for run in tree.runs(max(LONG_RUN, len(tree) // MOST_RUNS)):
+        left, owed, changes = dict(settling), 0, []
+        backwards = run[:0:-1]
+        for node in compress(
+            backwards, map(left.__contains__, map(tree.event.__getitem__, backwards))
+        ):
+            changes.append((node - 1, owed))
+            owed |= left.pop(tree.event[node])
+            if not left:
+                break
+        if changes and changes[-1][0] > run[0]:
+            changes.append((run[0], owed))
+        yield from reversed(changes)
+
+
+def _merge_steered(
+    futures: list[int], edges: Edges, ends: Iterable[int], monitor: Monitor
+) -> list[int]:
     """For each state, the one that stands for it once all merges that steering allows are made."""
-    if len({future for future, _ in states}) == len(states):
-        return list(range(len(states)))
-    steering = Steering(states.monitor, len(states), edges, ends)
+    steering = Steering(monitor, len(futures), (edge[:3] for edge in edges), ends)
     kept_apart: dict[int, list[int]] = defaultdict(list)
-    for number, (future, _) in enumerate(states):
-        if not any(steering.merge(other, number) for other in kept_apart[future]):
-            kept_apart[future].append(number)
+    for state, future in enumerate(futures):
+        if not any(steering.merge(other, state) for other in kept_apart[future]):
+            kept_apart[future].append(state)
         steering.commit()
-    return [steering.find(number) for number in range(len(states))]
+    return [steering.find(state) for state in range(len(futures))]
 
 
 class _Edge:
@@ -72,41 +101,52 @@ class _Edge:
 class _State(dict[tuple[str, int], _Edge]):
     """The nodes with one future and history, and their edges by event and next future."""
 
-    __slots__ = ("history", "number", "states")
+    __slots__ = ("history", "number", "owed", "states")
 
-    def __init__(self, states: "_States", history: int) -> None:
-        self.states, self.history, self.number = states, history, len(states)
+    def __init__(self, states: "_States", future: int, history: int, owed: int) -> None:
+        self.states, self.history, self.owed = states, history, owed
+        self.number = states.numbers.setdefault((future, history), len(states.numbers))
 
     def __missing__(self, key: tuple[str, int]) -> _Edge:
         event, future = key
-        history = self.states.monitor.forward(self.history, event)
-        edge = self[key] = _Edge(self.states[future, history])
+        history = self.states.monitor.forward(self.history, event) | self.owed
+        edge = self[key] = _Edge(self.states[future, history, self.owed])
         return edge
 
 
-class _States(dict[tuple[int, int], _State]):
+class _States(dict[tuple[int, int, int], _State]):
+    """By future, history, and the bits that all successors owe. The first two give the number."""
+
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
+        self.numbers: dict[tuple[int, int], int] = {}
 
-    def __missing__(self, key: tuple[int, int]) -> _State:
-        state = self[key] = _State(self, key[1])
+    def __missing__(self, key: tuple[int, int, int]) -> _State:
+        state = self[key] = _State(self, *key)
         return state
+
+    def edges(self) -> Edges:
+        return [
+            (state.number, event, edge.target.number, edge.visits)
+            for state in self.values()
+            for (event, _), edge in state.items()
+        ]
 
 
 def _futures(tree: PrefixTree, k: int) -> list[int]:
     """Number the nodes so that two get the same number exactly if their k-futures are equal."""
     # A first child is the next node, so only later children need a loop in Python.
-    later = list(compress(count(1), map(ne, islice(tree.parent, 1, None), count())))
-    leaves = [node - 1 for node in later] + [len(tree) - 1]
+    leaves = [node - 1 for node in tree.later] + [len(tree) - 1]
     futures, classes = [0] * len(tree), 1
     for depth in range(k):
         number: dict[Hashable, int] = defaultdict(count(1).__next__)
         steps: Iterable[Hashable] = zip(tree.event, futures, strict=True) if depth else tree.event
         entering = list(map(number.__getitem__, steps))
-        futures = [*entering[1:], 0]
+        futures = entering[1:]
+        futures.append(0)
         for leaf in leaves:
             futures[leaf] = 0
-        for node in later:
+        for node in tree.later:
             parent = tree.parent[node]
             futures[parent] = number[futures[parent], entering[node]]
         if k > 2 and classes == (classes := len(set(futures))):

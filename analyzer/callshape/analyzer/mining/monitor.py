@@ -72,6 +72,11 @@ class Monitor:
         masks = self.masks[event]
         self.masks[event] = masks._replace(**{mask: getattr(masks, mask) | bit})
 
+    def settling(self) -> dict[str, int]:
+        """For each event that completes consequences of future rules, the bits that wait for it."""
+        waiting = ((e, self.end & ~m.stay & ~m.advance) for e, m in self.masks.items())
+        return {event: bits for event, bits in waiting if bits}
+
     def forward(self, history: int, event: str) -> int:
         stay, advance, opens, _ = self.masks.get(event, _IDLE)
         return history & stay | (history & advance) << 1 | opens

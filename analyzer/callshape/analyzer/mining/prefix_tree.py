@@ -8,7 +8,7 @@ one pass forwards or backwards over flat lists visits the tree from the top or f
 from array import array
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
-from itertools import compress, count, islice
+from itertools import compress, count, islice, pairwise
 from operator import ne
 
 from callshape.analyzer.core.traces import Events
@@ -22,11 +22,15 @@ class PrefixTree:
         self.event = [""]  # the one that leads into each node
         self.ends: dict[int, int] = {}  # how many traces end at a node
         self.rejects: set[int] = set()  # where negative traces end
-        path, previous = [ROOT], Events()
+        self.later: list[int] = []  # the children that are not their parent's first
+        path, previous = array("i", [ROOT]), Events()
         for trace in sorted({*counts, *negatives} if negatives else counts):
             shared = next(compress(count(), map(ne, trace, previous)), len(previous))
-            path[shared + 1 :] = range(len(self.event), len(self.event) + len(trace) - shared)
-            self.parent.fromlist(path[shared:-1])
+            first = len(self.event)
+            if shared < len(previous):
+                self.later.append(first)
+            path[shared + 1 :] = array("i", range(first, first + len(trace) - shared))
+            self.parent += path[shared:-1]
             self.event += trace[shared:]
             if weight := counts.get(trace):
                 self.ends[path[-1]] = weight
@@ -46,6 +50,12 @@ class PrefixTree:
         for node, parent in zip(range(len(self) - 1, ROOT, -1), self.parent[::-1], strict=False):
             visits[parent] += visits[node]
         return visits
+
+    def runs(self, shortest: int) -> list[range]:
+        """The long paths that every trace which enters them follows to their last node."""
+        forks = map(self.parent.__getitem__, self.later)
+        stops = pairwise(sorted({ROOT, *self.ends, *self.rejects, *forks}))
+        return [range(before + 1, last + 1) for before, last in stops if last - before >= shortest]
 
     def edges(self) -> Iterator[tuple[int, str, int]]:
         """`(parent, event, child)` for each node but the root, in the order of the children."""

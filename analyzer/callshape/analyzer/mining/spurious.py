@@ -12,7 +12,6 @@ from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import ORIGINS_KEPT, Events, TraceSet
 from callshape.analyzer.mining import ktail
 from callshape.analyzer.mining.monitor import Monitor
-from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.mining.rules.pairs import PairRules
 from callshape.analyzer.mining.steering import broken_rules
 from callshape.analyzer.views import calls
@@ -27,7 +26,7 @@ def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
     """Short sequences that plain kTail accepts, each with a rule of the model that it breaks."""
     if not model.rules or not (sample := _shortest(traces)).counts:
         return
-    plain, _ = ktail.learn(sample, (), MineOptions(k=k, steering="off"))
+    plain, _ = ktail.learn(sample, k, Monitor(()))
     open_rules = sorted(broken_rules(plain, model.rules), key=lambda rule: -rule.support)
     for _ in range(SHOWN):
         if not open_rules:

@@ -41,8 +41,8 @@ class Steering:
         self.history[START] = monitor.start
         for state in accepting:
             self.prospect[state] = monitor.end
-        self._spread(self.history, self._out, monitor.forward, reversed(range(size)))
-        self._spread(self.prospect, self._into, monitor.backward, range(size))
+        self._spread(self.history, self._out, monitor.forward, range(size))
+        self._spread(self.prospect, self._into, monitor.backward, reversed(range(size)))
         self.commit()
 
     def find(self, state: int) -> int:
@@ -121,13 +121,18 @@ class Steering:
         step: Callable[[int, str], int],
         changed: Iterable[int],
     ) -> None:
-        todo = dict.fromkeys(changed)  # a stack that holds each state once
-        while todo:
-            state, _ = todo.popitem()
-            for event, neighbour in edges[state]:
-                neighbour = self.find(neighbour)
-                if self._grow(sets, neighbour, step(sets[state], event)):
-                    todo[neighbour] = None
+        """Pass bits on in rounds, so that those which arrive together travel on together."""
+        while changed:
+            waiting, changed = dict.fromkeys(changed), []
+            for state in list(waiting):
+                del waiting[state]
+                for event, neighbour in edges[state]:
+                    neighbour = self.find(neighbour)
+                    if (
+                        self._grow(sets, neighbour, step(sets[state], event))
+                        and neighbour not in waiting
+                    ):
+                        changed.append(neighbour)
 
 
 def broken_rules(automaton: Automaton, rules: Sequence[Rule]) -> list[Rule]:

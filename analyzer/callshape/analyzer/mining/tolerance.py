@@ -1,15 +1,15 @@
 """Sets the anomaly threshold, and finds the counting rules, from the training traces alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from heapq import nlargest
 from itertools import islice
-from random import Random
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.tolerance import Odds, Tolerance
 from callshape.analyzer.core.traces import Events, TraceSet
 from callshape.analyzer.mining.evidence.outline import taken_once
+from callshape.analyzer.mining.evidence.sample import numbers_of_times
 
 FEWEST_TRACES = 100
 WITNESSES = 50  # distinct traces that must have an event, for a rule on its count
@@ -24,8 +24,7 @@ def calibrate(traces: TraceSet, automaton: Automaton) -> Tolerance | None:
         return None
     # Negative traces show that near misses matter.
     harmless = 0.0 if traces.negatives else _threshold(traces, automaton)
-    enough = len(traces.counts) >= WITNESSES
-    fixed, equal = _counting_rules(_projections(traces.counts, automaton) if enough else {})
+    fixed, equal = _counting_rules(traces.counts, automaton)
     tolerance = Tolerance(harmless, fixed, equal, _mixes(traces) if harmless else ())
     return None if tolerance == Tolerance() else tolerance
 
@@ -47,37 +46,36 @@ def _threshold(traces: TraceSet, automaton: Automaton) -> float:
     return highest[-1] if len(highest) == alarms else 0.0
 
 
-def _projections(traces: Collection[Events], automaton: Automaton) -> Counter[Events]:
-    """The traces with only those events that a counting rule might be about. Few differ then."""
-    totals = Counter[str]()
+def _counting_rules(
+    traces: Collection[Events], automaton: Automaton
+) -> tuple[dict[str, int], tuple[Events, ...]]:
+    if len(traces) < WITNESSES or not (live := _countable(traces, automaton)):
+        return {}, ()
+    places: dict[str, list[int]] = {event: [] for event in sorted(live)}
+    for number, trace in enumerate(traces):
+        for event in filter(live.__contains__, trace):
+            places[event].append(number)
+    fixed, groups = {}, defaultdict(list)
+    for event, numbers in places.items():
+        if len(times := Counter(numbers).values()) >= WITNESSES:
+            groups[tuple(numbers)].append(event)
+            if min(times) == max(times):
+                fixed[event] = min(times)
+    return fixed, tuple(tuple(group) for group in groups.values() if len(group) > 1)
+
+
+def _countable(traces: Collection[Events], automaton: Automaton) -> set[str]:
+    """The events that a counting rule might be about, by their totals and a few traces."""
+    totals: dict[str, int] = defaultdict(int)
     for transition in automaton.transitions:
         totals[transition.event] += transition.count
     sharing = Counter(totals.values())
-    numbers = {number for trace in islice(traces, GLANCE) for number in Counter(trace).items()}
-    kinds = Counter(event for event, _ in numbers)
-    live = {event for event, total in totals.items() if kinds[event] < 2 or sharing[total] > 1}
-    return Counter(tuple(filter(live.__contains__, trace)) for trace in traces if live)
-
-
-def _counting_rules(traces: Mapping[Events, int]) -> tuple[dict[str, int], tuple[Events, ...]]:
-    numbers: set[tuple[str, int]] = set()
-    witnesses: dict[str, int] = defaultdict(int)
-    # Events get the same sum of random weights if every trace has them equally often.
-    fingerprint: dict[str, int] = defaultdict(int)
-    random = Random(0)
-    for trace, alike in traces.items():
-        bag, weight = Counter(trace).items(), random.getrandbits(48)
-        numbers.update(bag)
-        for event, times in bag:
-            witnesses[event] += alike
-            fingerprint[event] += times * weight
-    kinds = Counter(event for event, _ in numbers)
-    fixed = {e: n for e, n in sorted(numbers) if kinds[e] == 1 and witnesses[e] >= WITNESSES}
-    groups = defaultdict(list)
-    for event in sorted(witnesses):
-        if witnesses[event] >= WITNESSES:
-            groups[fingerprint[event]].append(event)
-    return fixed, tuple(tuple(group) for group in groups.values() if len(group) > 1)
+    kinds = numbers_of_times(islice(traces, GLANCE))
+    return {
+        event
+        for event, total in totals.items()
+        if total >= WITNESSES and (len(kinds[event]) < 2 or sharing[total] > 1)
+    }
 
 
 def _mixes(traces: TraceSet) -> tuple[Events, ...]:

@@ -77,9 +77,16 @@ class Sample:
 
 def _looping(traces: Iterable[Events]) -> set[str]:
     """The events that some trace has many times, or that come in several different numbers."""
-    numbers = {number for trace in traces for number in Counter(trace).items()}
-    kinds = Counter(event for event, _ in numbers)
-    return {event for event, times in numbers if times >= 4 or kinds[event] >= 3}
+    numbers = numbers_of_times(traces)
+    return {event for event, times in numbers.items() if max(times) >= 4 or len(times) >= 3}
+
+
+def numbers_of_times(traces: Iterable[Events]) -> dict[str, set[int]]:
+    """For each event, how often it comes in the traces that have it."""
+    numbers = defaultdict(set)
+    for event, times in {number for trace in traces for number in Counter(trace).items()}:
+        numbers[event].add(times)
+    return numbers
 
 
 def draw(counts: Mapping[Events, int], size: int) -> dict[Events, int]:
