@@ -90,7 +90,7 @@ def never_ends(*_):
     time.sleep(600)
 
 if __name__ == "__main__":
-    sources._gather_part, workers.WORTH_SPREADING = never_ends, 0
+    sources._work_on, workers.WORTH_SPREADING = never_ends, 0
     cli.main(["mine", "run.py", "run.py", "-o", "model.json"])
 """
     (tmp_path / "run.py").write_text(script)

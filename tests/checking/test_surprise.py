@@ -93,11 +93,12 @@ def test_a_counting_rule_catches_what_a_loop_absorbs():
     ):
         faulty = (*normal[:9], extra, *normal[9:])
         assert model.automaton.accepts(faulty)
-        assert assess(faulty)[1:] == (True, reason)
+        assert assess(faulty)[1:] == (True, True, reason)
 
 
 def test_a_rare_path_is_more_surprising_than_a_common_one():
     (model,) = api.mine(traces_of(*["open read close"] * 15, "open retry read close"))
     assess = Assessor(model)
-    assert assess(("open", "retry", "read", "close")) == (pytest.approx(4.0, abs=0.1), False, None)
+    rare = assess(("open", "retry", "read", "close"))
+    assert rare == (pytest.approx(4.0, abs=0.1), False, True, None)
     assert assess(("open", "read", "close")).surprise < 0.1

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from brute_force import claims
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.regression import baseline, snapshot
 from callshape.analyzer.regression.check import diff_baselines
@@ -42,8 +43,7 @@ def test_the_stored_models_accept_what_the_tests_did(shop):
     assert models["table"].automaton.accepts(["dict.update"])
     assert models["table"].automaton.accepts([])
     assert not models["Store.close"].automaton.accepts([])
-    claims = {rule.claim for rule in models["Store.save"].rules}
-    assert ("future", ("file.write",), ("file.flush",)) in claims
+    assert ("future", ("file.write",), ("file.flush",)) in claims(models["Store.save"].rules)
 
 
 def test_only_an_update_writes_the_baseline(shop):

@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from msgspec.structs import replace
 
-from callshape.analyzer import mining
 from callshape.analyzer.core import model_file
+from callshape.analyzer.core.choices import require_choice
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.model_file import save
@@ -26,13 +26,15 @@ Traces = str | Path | Iterable[Trace | Sequence[str]]
 
 def read(*paths: str | Path, view: View | None = None, **options: Any) -> Source:
     """The traces in files and folders of any known format. Nothing is read until it is used."""
-    if view not in (None, *get_args(View)):
-        raise CallshapeError(f"view is one of {get_args(View)}, not {view!r}")
+    if view is not None:
+        require_choice("view", view, View)
     return Source(paths, view, ReadOptions(**options))
 
 
 def mine(traces: Traces, options: MineOptions | None = None, **choices: Any) -> list[Model]:
     """Learn one model for each subject. The choices are the fields of `MineOptions`."""
+    from callshape.analyzer import mining
+
     options = options or MineOptions.of(**choices)
     sets = gather(_stream(traces, values=options.learner == "efsm"))
     if options.learner == "efsm" and not any(each.valued for each in sets):
@@ -44,16 +46,19 @@ def mine(traces: Traces, options: MineOptions | None = None, **choices: Any) -> 
     return mining.mine_each(sets, options)
 
 
-def check(models: Sequence[Model], traces: Traces, strict: bool = False) -> Report:
+def check(
+    models: Sequence[Model], traces: Traces, strict: bool = False, verdicts: bool = True
+) -> Report:
     """Flag the anomalous traces, or with `strict` all that leave their model.
 
-    Call trees are cut in the view that the models have.
+    Call trees are cut in the view that the models have. Without `verdicts`, one for each trace,
+    it is faster and its memory does not grow with the input.
     """
     from callshape.analyzer.checking.traces import novelty
 
     values = any(model.automaton.guarded or model.habits for model in models)
     stream = _stream(traces, values, models[0].subject.view if models else None)
-    if not (report := novelty.check(models, stream, strict)).verdicts:
+    if not (report := novelty.check(models, stream, strict, verdicts)).surprising:
         raise no_traces(stream)
     return report
 

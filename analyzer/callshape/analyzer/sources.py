@@ -2,12 +2,12 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ BYTES_PER_SECOND = 10_000_000  # of reading, roughly
 
 Part = tuple[Path, ...]  # files that must be read together
 Components = Mapping[str, Sequence[str]]
+Result = TypeVar("Result")
 
 
 class Source(Struct, frozen=True):
@@ -37,7 +38,7 @@ class Source(Struct, frozen=True):
     def __iter__(self) -> Iterator[Trace]:
         components = load_settings(Path()).components
         for part in self._parts():
-            yield from self._traces(part, components, set())
+            yield from self._traces(part, components, set(), in_order=True)
 
     def _parts(self) -> list[Part]:
         return independent_parts(find_inputs(self.paths), self.options)
@@ -50,7 +51,9 @@ class Source(Struct, frozen=True):
 
         return [(path,) for path in recording.parts(part[0])]
 
-    def _traces(self, part: Part, components: Components, gaps: set[str]) -> Iterator[Trace]:
+    def _traces(
+        self, part: Part, components: Components, gaps: set[str], in_order: bool
+    ) -> Iterator[Trace]:
         """`gaps` collects the ids of the runs that were not fully recorded."""
         for kind, items in groupby(read_part(part, self.options), type):
             if kind is not Run:
@@ -58,7 +61,8 @@ class Source(Struct, frozen=True):
                 continue
             view = import_module(f"callshape.analyzer.views.{self.view or 'calls'}")
             runs = _noting_gaps(cast(Iterable[Run], items), gaps)
-            for trace in view.cut(regroup(runs, components)):
+            cut = view.cut if in_order else getattr(view, "tally", view.cut)
+            for trace in cut(regroup(runs, components)):
                 yield replace(trace, partial=True) if trace.id in gaps else trace
         if gaps:
             message = f"calls may be missing in {counted(len(gaps), 'run')}, such as {min(gaps)!r}"
@@ -74,36 +78,50 @@ def _noting_gaps(runs: Iterable[Run], gaps: set[str]) -> Iterator[Run]:
 
 def gather(traces: Iterable[Trace]) -> list[TraceSet]:
     """The distinct traces of each subject, in order of name."""
-    sets = _gather_files(traces) if isinstance(traces, Source) else group(traces)
-    if not sets:
+    joined: dict[str, TraceSet] = {}
+    for sets, gaps in by_part(group, traces):
+        for each in sets:
+            each.gaps = gaps
+            if joined.setdefault(each.subject.name, each) is not each:
+                joined[each.subject.name].extend(each)
+    if not joined:
         raise no_traces(traces)
-    return sets
-
-
-def _gather_files(source: Source) -> list[TraceSet]:
-    parts, seconds, joined = list[Part](), list[float](), dict[str, TraceSet]()
-    for part in source._parts():
-        parts += (slices := source._slices(part))
-        seconds += [sum(map(_size, part)) / len(slices) / BYTES_PER_SECOND] * len(slices)
-    work = partial(_gather_part, source, load_settings(Path()).components, Path.cwd())
-    for sets in spread(work, parts, seconds):
-        for traces in sets:
-            if joined.setdefault(traces.subject.name, traces) is not traces:
-                joined[traces.subject.name].extend(traces)
     return [joined[name] for name in sorted(joined)]
 
 
-def _gather_part(source: Source, components: Components, home: Path, part: Part) -> list[TraceSet]:
+def by_part(
+    work: Callable[[Iterable[Trace]], Result], traces: Iterable[Trace], in_order: bool = False
+) -> Iterable[tuple[Result, bool]]:
+    """Do the work on each part of the input, and tell whether it is a recording that lost calls.
+
+    Unless `in_order`, equal traces of one run may come as one, with their `times`.
+    """
+    if not isinstance(traces, Source):
+        return [(work(traces), False)]
+    parts, seconds = list[Part](), list[float]()
+    for part in traces._parts():
+        parts += (slices := traces._slices(part))
+        seconds += [sum(map(_size, part)) / len(slices) / BYTES_PER_SECOND] * len(slices)
+    read = partial(traces._traces, components=load_settings(Path()).components, in_order=in_order)
+    return spread(partial(_work_on, work, read, Path.cwd()), parts, seconds)
+
+
+def _work_on(
+    work: Callable[[Iterable[Trace]], Result],
+    read: Callable[..., Iterator[Trace]],
+    home: Path,
+    part: Part,
+) -> tuple[Result, bool]:
     gaps: set[str] = set()
     if part[0].is_absolute() or Path.cwd() == home:
-        sets = group(source._traces(part, components, gaps))
+        result = work(read(part, gaps=gaps))
     else:  # a cluster's worker stands in another folder, which must not show in the ids
-        traces = source._traces(tuple(home / path for path in part), components, gaps)
-        prefix = os.path.join(home, "")
-        sets = group(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
-    for each in sets:
-        each.gaps = bool(gaps) and not (home / part[0]).is_file()  # a recording is a folder
-    return sets
+        traces, prefix = (
+            read(tuple(home / path for path in part), gaps=gaps),
+            os.path.join(home, ""),
+        )
+        result = work(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
+    return result, bool(gaps) and not (home / part[0]).is_file()  # a recording is a folder
 
 
 def _size(path: Path) -> int:

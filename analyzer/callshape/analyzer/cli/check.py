@@ -28,5 +28,6 @@ def command(
       analyze check model.json new-traces.txt
     """
     with progress("Checking"):
-        report = api.check(api.load(model), replace(reading, paths=traces), strict)
+        source = replace(reading, paths=traces)
+        report = api.check(api.load(model), source, strict, verdicts=output.format == "json")
     return emit(report, output)

@@ -6,10 +6,12 @@ end is yielded. So a view holds only the calls that are open, however long the r
 """
 
 from collections.abc import Iterable
-from typing import Literal
+from functools import cache
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+from callshape.analyzer.core.names import is_private
 from callshape.analyzer.core.traces import Pairs, Site, Values
 
 Kind = Literal[
@@ -21,6 +23,15 @@ Kind = Literal[
     "span",
 ]
 Outcome = Literal["returned", "True", "False", "None", "raised", "unfinished"]
+Role = Literal[
+    "public",
+    "helper",  # private, a closure or a property: a part of whoever calls it
+    "outside",  # what it does is not recorded
+]
+
+# The last event in the trace of a call that did not return.
+RAISE, UNFINISHED = "raise", "unfinished"
+ENDINGS: dict[str | None, tuple[str, ...]] = {"raised": (RAISE,), "unfinished": (UNFINISHED,)}
 
 
 class Function(Struct, frozen=True, cache_hash=True):
@@ -30,6 +41,25 @@ class Function(Struct, frozen=True, cache_hash=True):
     kind: Kind
     component: str  # `shop.cart:Cart`; the module for a plain function; a span's service
     site: Site | None = None  # where it is defined
+
+
+@cache
+def role_of(function: Function) -> Role:
+    if function.kind == "function":
+        private = any(map(is_private, function.name.partition(":")[2].split(".")))
+        return "helper" if private else "public"
+    if function.kind == "property":
+        return "helper"
+    return "public" if function.kind == "span" else "outside"
+
+
+class Step(Struct, eq=False, gc=False):
+    """A function as called from one line. Calls share it, so that it hashes by identity."""
+
+    function: Function
+    site: Site | None
+    role: Role
+    values: ClassVar[None] = None
 
 
 class Receiver(Struct, eq=False):
@@ -43,12 +73,14 @@ class Call(Struct, eq=False, gc=False):
     function: Function
     caller: "Call | None"  # the nearest recorded call above it
     site: Site | None = None  # the line in the caller that made it
+    step: Step | None = None  # those two, if the reader has them as one
     receiver: Receiver | None = None
     values: Values | None = None  # complete when the call ends
     outcome: Outcome | None = None
     error: str = ""  # the type of what it raised, where the hook can see that
     started: int = 0  # in nanoseconds since 1970, if the recording has times
     ended: int = 0
+    made: "list[Step | Call] | None" = None  # kept by the `calls` view while the call is open
 
 
 class Run(Struct):

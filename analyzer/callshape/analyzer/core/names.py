@@ -20,6 +20,11 @@ def shorten(names: Iterable[str]) -> dict[str, str]:
     return {name: label if uses[label] == 1 else name for name, label in labels.items()}
 
 
+def is_private(word: str) -> bool:
+    """Whether one part of a dotted name is private or anonymous."""
+    return word.startswith(("_", "<")) and not (word.startswith("__") and word.endswith("__"))
+
+
 def matches(name: str, pattern: str) -> bool:
     """Whether a glob fits `shop.cart:Cart.add`, `shop.cart.Cart.add` or `Cart.add`."""
     forms = name, short(name), name.replace(":", ".")

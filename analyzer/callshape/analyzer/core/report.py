@@ -45,4 +45,5 @@ class Report(Struct, frozen=True):
     findings: Sequence[Finding] = ()  # most serious first
     summary: Sequence[str] = ()  # short closing lines, such as what was left out
     alignments: Sequence[Alignment] = ()
-    verdicts: Sequence[Verdict] | None = None  # for `check`: one for each trace, in order
+    surprising: Sequence[Verdict] = ()  # for `check`: the few most surprising, in that order
+    verdicts: Sequence[Verdict] | None = None  # and one for each trace, in order, if asked for

@@ -42,6 +42,7 @@ class Trace(Struct, frozen=True, gc=False):
     sites: tuple[Site | None, ...] | None = None  # for each event, the line that made it
     concurrent: Pairs = frozenset()  # sorted pairs of events that overlapped in time
     partial: bool = False  # its run was not fully recorded, so events may be missing
+    times: int = 1  # how many traces with this id it stands for
 
 
 class TraceSet:
@@ -69,16 +70,17 @@ class TraceSet:
         if trace.values is not None:
             self.valued.append(trace)
         if not trace.positive:
-            self.negatives[events] = self.negatives.get(events, 0) + 1
+            self.negatives[events] = self.negatives.get(events, 0) + trace.times
             return
-        self.counts[events] = count = self.counts.get(events, 0) + 1
-        origins = self.origins.get(events, ()) if count > 1 else ()
+        before = self.counts.get(events, 0)
+        self.counts[events] = before + trace.times
+        origins = self.origins.get(events, ()) if before else ()
         if len(origins) < ORIGINS_KEPT and trace.id not in origins:
             self.origins[events] = (*origins, trace.id)
             if trace.sites and not origins:
                 self.sites[events] = trace.sites
         if trace.partial:
-            self.partial += 1
+            self.partial += trace.times
         if trace.concurrent:
             self.concurrent |= trace.concurrent
 

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from callshape.analyzer.checking.models.phrases import first_difference, listed
 from callshape.analyzer.core.automaton import START, Automaton
+from callshape.analyzer.core.calls import RAISE
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted, short
 from callshape.analyzer.core.traces import ORIGINS_KEPT, Site, Subject
 from callshape.analyzer.regression.outline import MODULE
-from callshape.analyzer.regression.paths import RAISE, RESULT, events_of, name_of
+from callshape.analyzer.regression.paths import RESULT, events_of, name_of
 from callshape.analyzer.regression.shifts import Shift
 from callshape.analyzer.regression.sides import Sides
 from callshape.analyzer.regression.signs import Kind, Level, Sign

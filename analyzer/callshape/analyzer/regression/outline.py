@@ -11,9 +11,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from callshape.analyzer.core.names import is_private
 from callshape.analyzer.core.traces import Site
 from callshape.analyzer.regression.syntax import Definition, callee, digest, parse, words
-from callshape.analyzer.views.calls import is_private
 
 MODULE = "<module>"
 

@@ -8,15 +8,14 @@ helpers that were inlined, and it ends with a result that is True, False or None
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
-from callshape.analyzer.core.calls import Call, Function, Run
+from callshape.analyzer.core.calls import ENDINGS, RAISE, UNFINISHED, Function, Run, role_of
 from callshape.analyzer.core.traces import Events, Site
-from callshape.analyzer.views.calls import ENDINGS, bodies, is_inlined
+from callshape.analyzer.views.calls import MOST_HELD, Body, counted_bodies
 
 HELPER, MUTATOR, RESULT = "~", "+", "="
-RAISE, UNFINISHED = ENDINGS["raised"][0], ENDINGS["unfinished"][0]
 
 FOLDED = RESULT + "folded"  # opens a path whose loops are folded
 
@@ -31,25 +30,21 @@ _ENDINGS = ENDINGS | {outcome: (RESULT + outcome,) for outcome in ("True", "Fals
 
 def taken(runs: Iterable[Run]) -> Iterator[tuple[Run, dict[str, dict[str, Sites]]]]:
     """The paths that each run took through each function, with the line behind each step."""
-    known: dict[tuple[object, ...], tuple[str, Sites]] = {}
+    known = lru_cache(MOST_HELD)(_path)
     for run in runs:
         found: dict[str, dict[str, Sites]] = defaultdict(dict)
-        for call, made in bodies(run):
-            name = call.function.name
-            key = name, call.outcome, *made
-            if (path := known.get(key)) is None:
-                path = _path(call, made)
-                if len(made) <= EXACT and all(inner.values is None for inner in made):
-                    known[key] = path
-            found[name][path[0]] = path[1]
+        for body, _ in counted_bodies(run):
+            path, sites = known(body) if len(body[2]) <= EXACT else _path(body)
+            found[body[0].name][path] = sites
         yield run, {f: _varied(paths) for f, paths in found.items() if not f.endswith(_FINALIZER)}
 
 
-def _path(call: Call, made: list[Call]) -> tuple[str, Sites]:
+def _path(body: Body) -> tuple[str, Sites]:
+    _, outcome, made = body
     steps = [(step, inner.site) for inner in made if (step := _step(inner.function))]
     if len(steps) > EXACT:
         steps = [(FOLDED, None), *[steps[index] for index in fold([step for step, _ in steps])]]
-    steps += [(ending, None) for ending in _ENDINGS.get(call.outcome, ())]
+    steps += [(ending, None) for ending in _ENDINGS.get(outcome, ())]
     return " ".join([step for step, _ in steps]), tuple([site for _, site in steps])
 
 
@@ -59,7 +54,7 @@ def _step(function: Function) -> str:
         return ""
     if function.kind == "mutator":
         return MUTATOR + function.name
-    return HELPER + function.name if is_inlined(function) else function.name
+    return HELPER + function.name if role_of(function) == "helper" else function.name
 
 
 def fold(steps: Sequence[str]) -> list[int]:

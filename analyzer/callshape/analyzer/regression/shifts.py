@@ -5,12 +5,12 @@ from collections.abc import Iterable, Set
 from functools import cached_property
 from typing import NamedTuple
 
+from callshape.analyzer.core.calls import UNFINISHED
 from callshape.analyzer.regression.edits import Edit
 from callshape.analyzer.regression.paths import (
     FOLDED,
     HELPER,
     RESULT,
-    UNFINISHED,
     VARIETY,
     name_of,
     steps_in,

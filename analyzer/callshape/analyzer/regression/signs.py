@@ -8,15 +8,10 @@ show it, and only in an edited function is one test's path held against its own 
 from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple
 
+from callshape.analyzer.core.calls import UNFINISHED
 from callshape.analyzer.regression.effects import is_action, is_cumulative
 from callshape.analyzer.regression.outline import COMMAND, LOGIC, MODULE
-from callshape.analyzer.regression.paths import (
-    HELPER,
-    MUTATOR,
-    UNFINISHED,
-    is_event,
-    is_outside,
-)
+from callshape.analyzer.regression.paths import HELPER, MUTATOR, is_event, is_outside
 from callshape.analyzer.regression.shifts import Cells, Shift, Steps, Versions, nearest
 from callshape.analyzer.regression.sides import STEADY, Sides
 

@@ -124,5 +124,9 @@ def tally(findings: Sequence[Finding]) -> str:
 
 def most_surprising(report: Report) -> list[Verdict]:
     """None, unless there are scores to compare."""
-    top = nlargest(MOST_SURPRISES, report.verdicts or [], key=lambda v: (v.surprise, v.flagged))
+    top = nlargest(
+        MOST_SURPRISES,
+        report.surprising or report.verdicts or [],
+        key=lambda v: (v.surprise, v.flagged),
+    )
     return top if len(top) > 1 and top[0].surprise else []

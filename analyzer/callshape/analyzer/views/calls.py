@@ -5,83 +5,91 @@ renaming one changes no trace. One that is called from outside has no such calle
 traces of its own.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import chain, islice
 
-from callshape.analyzer.core.calls import Call, Function, Outcome, Run
+from callshape.analyzer.core.calls import ENDINGS as ENDINGS
+from callshape.analyzer.core.calls import Call, Function, Outcome, Run, Step, role_of
 from callshape.analyzer.core.traces import Events, Pairs, Site, Subject, Trace, Values
 
-# The last event of a call that did not return.
-ENDINGS: dict[str | None, tuple[str, ...]] = {"raised": ("raise",), "unfinished": ("unfinished",)}
-TRACED = frozenset(["function", "property", "span"])
 SHORT = 64  # bodies of up to this many calls are likely to come again
+BATCH = 1 << 14  # bodies that are counted in one go
+MOST_HELD = 1 << 16  # distinct bodies that wait for more of their like
+
+# A call that has a trace, with the calls made by it and by its helpers. Those without values
+# stand as their steps, so that equal bodies are equal values and a long one takes little memory.
+Body = tuple[Function, Outcome, tuple[Step | Call, ...]]
 
 
 def cut(runs: Iterable[Run]) -> Iterator[Trace]:
-    for run in runs:
-        for call, made in bodies(run):
-            spell = _spell if len(made) <= SHORT else _spell.__wrapped__
-            subject, events, values, sites = spell(call.function, call.outcome, tuple(made))
-            concurrent = run.concurrent and _among(run.concurrent, events)
-            yield Trace(run.id, events, subject, True, values, sites, concurrent)
+    return (_trace(run, body, 1) for run in runs for body in _bodies(run))
 
 
-def bodies(run: Run) -> Iterator[tuple[Call, list[Call]]]:
-    """Each call that has a trace, as it ends, with the calls made by it and by its helpers.
+def tally(runs: Iterable[Run]) -> Iterator[Trace]:
+    """As `cut`, but a trace that comes again in its run mostly just adds to its `times`."""
+    return (_trace(run, body, times) for run in runs for body, times in counted_bodies(run))
 
-    Of those it keeps only the function, site and values, so that a long body takes little memory.
-    """
-    made_by: dict[Call | None, list[Call]] = {}
-    owners: set[Call] = set()
+
+def counted_bodies(run: Run) -> Iterator[tuple[Body, int]]:
+    bodies, counts = _bodies(run), Counter[Body]()
+    for first in bodies:
+        counts.update(chain([first], islice(bodies, BATCH)))
+        if len(counts) > MOST_HELD:
+            yield from counts.items()
+            counts.clear()
+    yield from counts.items()
+
+
+def _bodies(run: Run) -> Iterator[Body]:
+    """A helper shares the list of its caller."""
     for call in run.calls:
+        caller = call.caller
+        above = None if caller is None else caller.made
         if call.outcome is None:
-            function, made = call.function, made_by.get(call.caller)
-            if made is not None:
-                made.append(_stand_in(function, call.site) if call.values is None else call)
-            if function.kind not in TRACED:
-                continue
-            if made is None or not is_inlined(function):
-                made = []
-                owners.add(call)
-            made_by[call] = made
-        elif (made := made_by.pop(call, None)) is not None and call in owners:
-            owners.remove(call)
-            yield call, made
+            step = call.step or _step(call.function, call.site)
+            if above is not None:
+                above.append(step if call.values is None else call)
+            if step.role == "public":
+                call.made = []
+            elif step.role == "helper":
+                call.made = [] if above is None else above
+        elif (made := call.made) is not None:
+            call.made = None
+            if made is not above:
+                yield call.function, call.outcome, tuple(made)
 
 
 @cache
-def _stand_in(function: Function, site: Site | None) -> Call:
-    return Call(function, None, site)
+def _step(function: Function, site: Site | None) -> Step:
+    return Step(function, site, role_of(function))
+
+
+def _trace(run: Run, body: Body, times: int) -> Trace:
+    spell = _spell if len(body[2]) <= SHORT else _spell.__wrapped__
+    subject, events, values, sites = spell(*body)
+    concurrent = run.concurrent and _among(run.concurrent, events)
+    return Trace(run.id, events, subject, True, values, sites, concurrent, False, times)
 
 
 @cache
-def is_inlined(function: Function) -> bool:
-    if function.kind != "function":
-        return function.kind == "property"
-    return any(map(is_private, function.name.partition(":")[2].split(".")))
-
-
-def is_private(word: str) -> bool:
-    return word.startswith(("_", "<")) and not (word.startswith("__") and word.endswith("__"))
-
-
-@cache
-def subject_of(function: Function) -> Subject:
+def _subject(function: Function) -> Subject:
     return Subject(function.name, "calls", function.component, function.site)
 
 
 @lru_cache(1 << 16)
 def _spell(
-    function: Function, outcome: Outcome | None, body: tuple[Call, ...]
+    function: Function, outcome: Outcome, body: tuple[Step | Call, ...]
 ) -> tuple[Subject, Events, tuple[Values, ...] | None, tuple[Site | None, ...]]:
-    made = [inner for inner in body if not is_inlined(inner.function)]
+    made = [inner for inner in body if role_of(inner.function) != "helper"]
     ending = ENDINGS.get(outcome, ())
     events = (*[inner.function.name for inner in made], *ending)
     sites = (*[inner.site for inner in made], *[None for _ in ending])
     values = None
     if any(inner.values is not None for inner in made):
         values = (*[inner.values or {} for inner in made], *[{} for _ in ending])
-    return subject_of(function), events, values, sites
+    return _subject(function), events, values, sites
 
 
 def _among(pairs: Pairs, events: Iterable[str]) -> Pairs:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from callshape.analyzer.core.calls import Call, Function, Outcome, Receiver, Run
+from callshape.analyzer.core.names import is_private
 from callshape.analyzer.core.traces import Site, Subject, Trace, Values
 
 
@@ -62,8 +63,7 @@ def _from_within(call: Call) -> bool:
 
 @cache
 def _is_public(function: Function) -> bool:
-    name = function.name.rpartition(".")[2]
-    private = name.startswith("<") or (name.startswith("_") and not name.endswith("__"))
+    private = is_private(function.name.rpartition(".")[2])
     return function.kind in ("function", "property") and not private
 
 

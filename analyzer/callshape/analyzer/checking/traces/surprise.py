@@ -13,6 +13,7 @@ from callshape.analyzer.core.traces import Events
 class Assessment(NamedTuple):
     surprise: float  # in bits: of the least likely step, but more for any anomaly than that can be
     anomalous: bool
+    fits: bool
     reason: str | None = None  # the counting rule that the trace breaks, in plain words
 
 
@@ -31,9 +32,11 @@ class Assessor:
     def __call__(self, events: Events) -> Assessment:
         rarest, departures = self._odds(events)
         reason = self._miscount(events) if self._tolerance.fixed or self._twin else None
-        anomalous = bool(reason or (departures and not self._harmless(events, max(departures))))
+        if not departures and not reason:
+            return Assessment(round(rarest, 2), False, True)
+        anomalous = bool(reason or not self._harmless(events, max(departures)))
         surprise = self._ceiling + sum(departures) if anomalous else max([rarest, *departures])
-        return Assessment(round(surprise, 2), anomalous, reason)
+        return Assessment(round(surprise, 2), anomalous, not departures, reason)
 
     def _harmless(self, events: Events, worst: float) -> bool:
         """Whether the trace only puts known events in a new order, where order was loose."""

@@ -4,16 +4,25 @@ import json
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, cast
 
 from callshape.analyzer.core.calls import Call, Outcome, Receiver, Run
 from callshape.analyzer.readers.recording.index import Edge, Index, Stretch, damaged
 from callshape.tracer import log
 
 _BLOCK = 1 << 18
-_OUTCOMES: tuple[Outcome, ...] = ("returned", "True", "False", "None", "raised", "unfinished")
+# In the order of the log's numbers. None is for a call that is only suspended.
+_OUTCOMES: tuple[Outcome | None, ...] = (
+    "returned",
+    "True",
+    "False",
+    "None",
+    "raised",
+    "unfinished",
+    None,
+)
 
 
 def calls(index: Index, stretch: Stretch, run: Run) -> Iterator[Call]:
@@ -36,6 +45,17 @@ def _json(words: Iterator[int], count: int) -> Any:
     return json.loads(b"".join(map(log.word, islice(words, count))))
 
 
+def _calls_back(leaf: Edge, edge: Edge) -> bool:
+    return leaf.spot == edge.spot and leaf.function.kind == "callback"
+
+
+class _Call(Call):
+    caller: "_Call | None"
+    step: Edge = cast(Edge, None)
+    leaf: "_Call | None" = None  # its last call outside, which is open until the next event
+    waits: int = 0  # for how many ends, its own included, if a generator is below it
+
+
 class _Replay:
     """A generator can outlive its caller, whose end is then held back."""
 
@@ -43,13 +63,11 @@ class _Replay:
         self._run = run
         self._index = index
         self._now = 0
-        self._stacks: defaultdict[int, list[Call | None]] = defaultdict(list)
+        self._stacks: defaultdict[int, list[_Call | None]] = defaultdict(list)
         self._receivers: dict[int, Receiver] = {}
-        self._slots: dict[Call, int] = {}  # of the generators that have not ended
-        self._parked: dict[int, Call] = {}  # those that are suspended, by slot
-        self._leaves: dict[Call | None, tuple[Call, Edge]] = {}  # each caller's last, still open
-        self._waits: dict[Call, int] = {}  # how many ends, its own included, a call waits for
-        self._held: dict[Call, Outcome] = {}
+        self._slots: dict[_Call, int] = {}  # of the generators that have not ended
+        self._parked: dict[int, _Call] = {}  # those that are suspended, by slot
+        self._held: dict[_Call, Outcome] = {}
 
     def timed(self, words: Iterator[int]) -> Iterator[Call]:
         for call in self.calls(words):
@@ -64,68 +82,67 @@ class _Replay:
     def calls(self, words: Iterator[int]) -> Iterator[Call]:
         """The hot loop of every use of a recording: common events are handled in place."""
         edges, stacks, receivers = self._index.edges, self._stacks, self._receivers
-        leaves, waits, slots, parked = self._leaves, self._waits, self._slots, self._parked
         stack = main = stacks[0]
         values, error = None, ""
         try:
             for word in words:
                 kind = word & 15
                 if kind == 2:  # log.CALL
-                    function, site, has_receiver, suspends, relation, spot = edges[word >> 4]
-                    caller = stack[-1] if stack and relation != log.DETACHED else None
-                    if caller in leaves:
-                        leaf, edge = leaves[caller]
-                        if relation and spot == edge.spot and leaf.function.kind == "callback":
+                    edge = edges[word >> 4]
+                    caller = stack[-1] if stack and edge.relation != 2 else None  # log.DETACHED
+                    if caller is not None and (leaf := caller.leaf) is not None:
+                        if edge.relation and _calls_back(leaf.step, edge):
                             caller = leaf
                         else:
                             yield from self._end_leaf(caller, "returned")
-                    call = Call(function, caller, site)
-                    if has_receiver:
-                        slot = next(words)
-                        call.receiver = receivers.get(slot) or self._stray(slot, call)
-                    if values is not None:
-                        call.values, values = values, None
-                    if suspends:
-                        self._run.threaded |= suspends == "coroutine"
+                    receiver = None
+                    if edge.has_receiver:
+                        receiver = receivers.get(slot := next(words)) or self._stray(slot, edge)
+                    call = _Call(edge.function, caller, edge.site, edge, receiver, values)
+                    values = None
+                    if edge.suspends:
+                        self._run.threaded |= edge.suspends == "coroutine"
                         yield from self._occupy(next(words) >> 4, call)
                     stack.append(call)
                     stack = main
                     yield call
                 elif kind == 1:  # log.END
-                    ending = stacks[word >> 7] if word >> 7 else main
-                    ended = ending.pop() if ending else None
-                    if not ending and ending is not main:
-                        del stacks[word >> 7]
+                    if word < 128:
+                        ended, outcome = main.pop() if main else None, _OUTCOMES[word >> 4]
+                    else:
+                        ended, outcome = self._pop(word >> 7), _OUTCOMES[word >> 4 & 7]
                     if ended is None:
                         pass  # it began before this Run
-                    elif (outcome := word >> 4 & 7) == log.SUSPENDED:
-                        parked[slots[ended]] = ended
+                    elif outcome is None:
+                        self._parked[self._slots[ended]] = ended
                     else:
                         if error:
                             ended.error = error
                         if values:
                             ended.values = {**(ended.values or {}), **values}
-                        if ended in leaves or ended in waits:
-                            yield from self._end(ended, _OUTCOMES[outcome])
+                        if ended.leaf is not None:
+                            yield from self._end_leaf(ended, "returned")
+                        if ended.waits:
+                            yield from self._end(ended, outcome)
                         else:
-                            ended.outcome = _OUTCOMES[outcome]
+                            ended.outcome = outcome
                             yield ended
                     values, error = None, ""
-                elif kind == log.LEAF:
-                    caller = stack[-1] if stack else None
+                elif kind == 3:  # log.LEAF
+                    caller, edge = stack[-1] if stack else None, edges[word >> 4]
                     stack = main
-                    if caller in leaves:
+                    if caller is not None and caller.leaf is not None:
                         yield from self._end_leaf(caller, "returned")
-                    edge = edges[word >> 4]
-                    leaves[caller] = (call := Call(edge[0], caller, edge[1])), edge
-                    yield call
+                    yield (call := _Call(edge.function, caller, edge.site, edge))
                     if caller is None:
-                        yield from self._end_leaf(None, "returned")
+                        yield from self._end(call, "returned")
+                    else:
+                        caller.leaf = call
                 elif kind == log.OBJECT:
                     slot, serial = next(words), next(words)
                     receivers[slot] = self._index.receiver(slot, serial, word >> 4)
                 elif kind == log.RESUME:
-                    stack.append(parked.pop(word >> 4, None))
+                    stack.append(self._parked.pop(word >> 4, None))
                     stack = main
                 elif kind == log.THREAD:
                     stack = stacks[word >> 4]
@@ -145,66 +162,73 @@ class _Replay:
         yield from self._end_all()
 
     def _rare(
-        self, kind: int, argument: int, words: Iterator[int], top: Call | None
+        self, kind: int, argument: int, words: Iterator[int], top: _Call | None
     ) -> Iterator[Call]:
         if kind == log.TIME:
             self._now = next(words) | next(words) << 32
         elif kind == log.LEAF_RAISED:
             edge = self._index.edges[argument]
-            if top in self._leaves and self._leaves[top][1].spot == edge.spot:
+            if top and top.leaf and top.leaf.step.spot == edge.spot:
                 yield from self._end_leaf(top, "raised")
         else:
             raise ValueError(kind)
 
-    def _stray(self, slot: int, call: Call) -> Receiver:
-        """Another thread announced this object just before the Run began."""
-        return self._receivers.setdefault(slot, Receiver(call.function.component))
+    def _pop(self, thread: int) -> _Call | None:
+        stack = self._stacks[thread]
+        call = stack.pop() if stack else None
+        if not stack:
+            del self._stacks[thread]
+        return call
 
-    def _occupy(self, slot: int, call: Call) -> Iterator[Call]:
+    def _stray(self, slot: int, edge: Edge) -> Receiver:
+        """Another thread announced this object just before the Run began."""
+        return self._receivers.setdefault(slot, Receiver(edge.function.component))
+
+    def _occupy(self, slot: int, call: _Call) -> Iterator[Call]:
         """Put a call in a slot. A generator that was there has been dropped unfinished."""
         self._slots[call] = slot
-        self._waits[call] = 1
+        call.waits = 1
         above = call.caller
-        while above is not None and above not in self._waits:
-            self._waits[above] = 2
+        while above is not None and not above.waits:
+            above.waits = 2
             above = above.caller
         if above is not None:
-            self._waits[above] += 1
+            above.waits += 1
         if before := self._parked.pop(slot, None):
             yield from self._end(before, "unfinished")
 
-    def _end_leaf(self, caller: Call | None, outcome: Outcome) -> Iterator[Call] | tuple[Call]:
-        leaf = self._leaves.pop(caller)[0]
-        if leaf in self._waits:
+    def _end_leaf(self, caller: _Call, outcome: Outcome) -> Iterable[Call]:
+        leaf, caller.leaf = caller.leaf, None
+        if leaf is None:
+            return ()
+        if leaf.waits:
             return self._end(leaf, outcome)
         leaf.outcome = outcome
         return (leaf,)
 
-    def _end(self, call: Call, outcome: Outcome) -> Iterator[Call]:
-        if call in self._leaves:
+    def _end(self, call: _Call, outcome: Outcome) -> Iterator[Call]:
+        if call.leaf is not None:
             yield from self._end_leaf(call, "returned")
         call.ended = self._now
-        if call not in self._waits:
+        if not call.waits:
             call.outcome = outcome
             yield call
             return
         self._held[call] = outcome
         self._slots.pop(call, None)
-        waiting: Call | None = call
+        waiting: _Call | None = call
         while waiting is not None:
-            self._waits[waiting] -= 1
-            if self._waits[waiting]:
+            waiting.waits -= 1
+            if waiting.waits:
                 return
-            del self._waits[waiting]
             waiting.outcome = self._held.pop(waiting)
             yield waiting
             waiting = waiting.caller
 
     def _end_all(self) -> Iterator[Call]:
-        running = [call for stack in self._stacks.values() for call in reversed(stack)]
+        running = [call for stack in self._stacks.values() for call in reversed(stack) if call]
         for call in running:
-            if call in self._leaves:
-                yield from self._end_leaf(call, "unfinished")
+            yield from self._end_leaf(call, "unfinished")
         for call in (*running, *self._slots):
-            if call is not None and call.outcome is None and call not in self._held:
+            if call.outcome is None and call not in self._held:
                 yield from self._end(call, "unfinished")

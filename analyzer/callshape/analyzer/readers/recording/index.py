@@ -3,23 +3,21 @@
 import os
 from bisect import bisect_right
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from callshape.analyzer.core.calls import Function, Kind, Receiver
+from callshape.analyzer.core.calls import Function, Kind, Receiver, Role, Step, role_of
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Site
 from callshape.tracer import log
 from callshape.tracer.tape import PAGE
 
 
-class Edge(NamedTuple):
-    """A function, as called from one place."""
+class Edge(Step):
+    """A step, with what it takes to replay it."""
 
-    function: Function
-    site: Site | None
     has_receiver: bool
     suspends: str  # "generator", "coroutine" or ""
     relation: int
@@ -134,7 +132,7 @@ class Index:
         self.edges: dict[int, Edge] = {}
         self.names: dict[int, str] = {}
         self.spans: list[SpanRecord] = []
-        self._functions: dict[int, tuple[Function, bool, str]] = {}
+        self._functions: dict[int, tuple[Function, Role, bool, str]] = {}
         self._receivers: dict[int, tuple[int, Receiver]] = {}
         self._size: int | None = None
         size = self.events.stat().st_size if self.events.exists() else 0
@@ -175,11 +173,13 @@ class Index:
     def _add(self, record: Any) -> None:
         match record:
             case _Edge(number, function, site, relation, spot):
-                called, has_receiver, suspends = self._functions[function]
-                self.edges[number] = Edge(called, site, has_receiver, suspends, relation, spot)
+                called, role, has_receiver, suspends = self._functions[function]
+                self.edges[number] = Edge(
+                    called, site, role, has_receiver, suspends, relation, spot
+                )
             case _Function(number, name, kind, component, site, has_receiver, suspends):
                 called = Function(name, kind, component, site)
-                self._functions[number] = called, has_receiver, suspends
+                self._functions[number] = called, role_of(called), has_receiver, suspends
             case _Name(number, name):
                 self.names[number] = name
             case _Mark(run, offset, time):

@@ -14,13 +14,15 @@ def dumps(value: object) -> str:
 
 
 def render(report: Report) -> str:
-    document = {
+    document: dict[str, object] = {
         "title": report.title,
         "findings": [_finding(finding) for finding in report.findings],
         "summary": list(report.summary),
         "models": [_model(model) for model in report.models],
     }
-    return dumps(document if report.verdicts is None else document | {"traces": report.verdicts})
+    if report.verdicts is not None:
+        document["traces"] = list(report.verdicts)
+    return dumps(document)
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

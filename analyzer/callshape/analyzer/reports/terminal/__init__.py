@@ -19,9 +19,12 @@ def render(
 
     from callshape.analyzer.reports.terminal.layout import lay_out
 
-    console = Console(force_terminal=colour, color_system="standard" if colour else None)
+    lines = lay_out(report, width, models)
+    if not colour:
+        return outside_ci_syntax("".join(f"{line.plain}\n" for line in lines))
+    console = Console(force_terminal=True, color_system="standard")
     with console.capture() as captured:
-        for line in lay_out(report, width, models):
+        for line in lines:
             console.print(line, soft_wrap=True)
     return outside_ci_syntax(captured.get())
 
