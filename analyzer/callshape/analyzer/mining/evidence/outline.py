@@ -5,8 +5,9 @@
 Only the last step sees every trace, and it costs little for each.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton
@@ -31,11 +32,20 @@ class Outline(NamedTuple):
 
 
 def outline(counts: Mapping[Events, int]) -> Outline:
-    found = _infer(draw(counts, SAMPLE))
-    if found.drawn != counts and taken_once(found.automaton) > UNSETTLED:
-        found = _infer(draw(counts, LARGE_SAMPLE))
+    found = _settled(counts) or _infer(draw(counts, LARGE_SAMPLE))
     guess = _Guess(found.automaton)
     return found._replace(automaton=unfold(counts, guess.start, guess.step))
+
+
+def _settled(counts: Mapping[Events, int]) -> Outline | None:
+    """The outline of a small sample, unless a larger one would have more to show."""
+    if (drawn := draw(counts, SAMPLE)) == counts:
+        return _infer(drawn)
+    events = Counter(chain.from_iterable(trace * min(times, 2) for trace, times in drawn.items()))
+    if [*events.values()].count(1) > UNSETTLED:  # each is on a transition taken once
+        return None
+    found = _infer(drawn)
+    return found if taken_once(found.automaton) <= UNSETTLED else None
 
 
 def taken_once(automaton: Automaton) -> int:

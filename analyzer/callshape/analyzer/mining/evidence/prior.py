@@ -4,6 +4,7 @@ Each state offers few of the events, and chooses among them about evenly. Each t
 self-loop, or tends to go where others with its event go (a Chinese restaurant process).
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache, partial
 from itertools import chain
@@ -67,25 +68,66 @@ def _spread(symbols: int, breadth: float, visits: int, choices: int) -> float:
         terms.append(ways + lgamma(k * EVENNESS) - lgamma(visits + k * EVENNESS))
         k += stride
     among = lgamma(symbols + 1) - lgamma(symbols - choices + 1)
-    return log_sum(terms) - among + log((1 - more) / more / (1 - more**symbols))
+    return _log_sum(terms) - among + log((1 - more) / more / (1 - more**symbols))
 
 
-def targets(loops: int, others: int) -> float:
+class Targets:
+    """How many transitions each event has to each state, and the prior of that."""
+
+    def __init__(self) -> None:
+        self._times: dict[str, dict[int, int]] = defaultdict(lambda: {LOOP: 0})
+        self._edges: dict[str, int] = defaultdict(int)
+        self._first_uses = 0
+
+    def add(self, event: str, target: int, times: int) -> None:
+        before = self._times[event].get(target, 0)
+        self._times[event][target] = before + times
+        self._edges[event] += times
+        if target != LOOP:
+            self._first_uses += bool(before + times) - bool(before)
+
+    def probability(self, states: int) -> float:
+        """Its logarithm, up to a constant that is the same for every automaton."""
+        total = _layout(states, self._first_uses)
+        for event, times in self._times.items():
+            total += _looping(times[LOOP], self._edges[event] - times[LOOP])
+            total += sum(_sharing(n) for target, n in times.items() if target != LOOP)
+        return total
+
+    def gain(self, changes: Mapping[str, Mapping[int, int]], states: int, new_states: int) -> float:
+        """What adding these numbers of transitions, by event and target, does to it."""
+        gain, first_uses = 0.0, self._first_uses
+        for event, added in changes.items():
+            times, edges = self._times[event], self._edges[event]
+            loops = times[LOOP] + added.get(LOOP, 0)
+            gain += _looping(loops, edges + sum(added.values()) - loops)
+            gain -= _looping(times[LOOP], edges - times[LOOP])
+            for target, more in added.items():
+                if target != LOOP:
+                    before = times.get(target, 0)
+                    gain += _sharing(before + more) - _sharing(before)
+                    first_uses += bool(before + more) - bool(before)
+        return gain + _layout(new_states, first_uses) - _layout(states, self._first_uses)
+
+
+@lru_cache(_TABLE)
+def _looping(loops: int, others: int) -> float:
     """The part of the prior of one event's transitions that depends on how many loop."""
     looping = lgamma(LOOPS + loops) + lgamma(NON_LOOPS + others)
     return looping - lgamma(LOOPS + NON_LOOPS + loops + others) - lgamma(NEW_TARGET + others)
 
 
-def target(times: int) -> float:
+@lru_cache(_TABLE)
+def _sharing(times: int) -> float:
     """The part that depends on how many of them go to one other state."""
     return log(NEW_TARGET) + lgamma(times) if times else 0.0
 
 
-def layout(states: int, first_uses: int) -> float:
+def _layout(states: int, first_uses: int) -> float:
     """Each first use of a target by an event picks a state, and their numbering means nothing."""
     return lgamma(states) - first_uses * log(states)
 
 
-def log_sum(terms: Iterable[float]) -> float:
+def _log_sum(terms: Iterable[float]) -> float:
     *rest, top = sorted(terms)
     return top + log1p(sum(exp(term - top) for term in rest))

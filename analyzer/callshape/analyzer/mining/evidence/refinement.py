@@ -7,16 +7,15 @@ node needs a transition that its new state lacks, that leads to where the node's
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from heapq import nlargest
 from itertools import islice
 from math import log
 from typing import NamedTuple
 
 from callshape.analyzer.core.automaton import START, Automaton
-from callshape.analyzer.mining.evidence import prior
 from callshape.analyzer.mining.evidence.merging import END, Counts
-from callshape.analyzer.mining.evidence.prior import LOOP, Prior
+from callshape.analyzer.mining.evidence.prior import LOOP, Prior, Targets, chosen
 from callshape.analyzer.mining.evidence.sample import Sample
 from callshape.analyzer.mining.evidence.significance import fisher
 
@@ -26,6 +25,7 @@ TRIED = 3  # targets for each move
 RIVALS = 60  # states among which those are sought
 COUNTING_COST = 4.0  # programs seldom tell odd rounds of a loop from even ones
 UNLIKELY = -10.0
+LARGE = 500  # states, beyond which the search goes on only where the last sweep made changes
 EFFORT = 1_500_000  # steps, after which the search stops
 
 
@@ -47,7 +47,7 @@ class Fit:
         self._entered: dict[Edge, set[int]] = defaultdict(set)  # the nodes behind each edge
         self._into: dict[int, dict[Edge, None]] = defaultdict(dict)
         self._offering: dict[str, dict[int, None]] = defaultdict(dict)
-        self._targets = _Targets()
+        self._targets = Targets()
         for node, children in enumerate(sample.out):
             here = state[node]
             counts, out = self._counts[here], self._out[here]
@@ -63,6 +63,7 @@ class Fit:
             for event in counts:
                 self._offering[event][here] = None
         self._fresh = max(state) + 1
+        self._changed: set[int] = set()  # states, since the last sweep began
         self._effort = EFFORT + 10 * len(state)
 
     def automaton(self) -> Automaton:
@@ -76,8 +77,9 @@ class Fit:
 
     def refine(self) -> float:
         """Climb to a local optimum, and return its log probability."""
-        while self._sweep():
-            pass
+        self._sweep(self._totals)
+        while self._changed:
+            self._sweep(self._changed if len(self._totals) > LARGE else self._totals)
         states = sum(self._prior.state(self._counts[state]) for state in self._totals)
         return states + self._targets.probability(len(self._totals))
 
@@ -95,14 +97,15 @@ class Fit:
             if event in self._out[state] and self._effort > 0:
                 yield state, event
 
-    def _sweep(self) -> bool:
-        improved = False
+    def _sweep(self, states: Container[int]) -> None:
+        """Try the moves on these states, and on the edges into and out of them."""
+        self._changed = set()
         for state in sorted(self._totals, key=self._totals.__getitem__):
-            if state != START and state in self._totals and self._effort > 0:
-                improved |= self._make_best(self._merges(state))
+            if state != START and state in states and state in self._totals and self._effort > 0:
+                self._make_best(self._merges(state))
         for state, event in self._edges():
-            improved |= self._make_best(self._redirections(state, event))
-        return improved
+            if state in states or self._out[state][event] in states:
+                self._make_best(self._redirections(state, event))
 
     def _merges(self, state: int) -> Iterable[_Move]:
         for other in self._alike(self._counts[state], state, UNLIKELY):
@@ -202,11 +205,13 @@ class Fit:
             for event, times in added.items():
                 if event != END and not self._counts[state].get(event, 0) + times:
                     edges[state, event] = None
-        changes: dict[str, Counter[int]] = defaultdict(Counter)
+        changes: dict[str, dict[int, int]] = defaultdict(dict)
         for (state, event), new in edges.items():
+            more = changes[event]
             for target, sign in (self._out[state].get(event), -1), (new, 1):
                 if target is not None:
-                    changes[event][LOOP if target == state else target] += sign
+                    target = LOOP if target == state else target
+                    more[target] = more.get(target, 0) + sign
         gain += self._targets.gain(changes, len(self._totals), states)
         return _Move(gain, nodes, counts, edges)
 
@@ -216,7 +221,7 @@ class Fit:
         gain, choices = -self._prior.spread(total, len(counts)), len(counts)
         for event, times in added.items():
             before = counts.get(event, 0)
-            gain += prior.chosen(before + times) - prior.chosen(before)
+            gain += chosen(before + times) - chosen(before)
             choices += bool(before + times) - bool(before)
         return gain + self._prior.spread(total + sum(added.values()), choices)
 
@@ -233,6 +238,7 @@ class Fit:
             self._add(state, added)
         for (state, event), target in best.edges.items():
             self._link(state, event, target)
+        self._changed.update(best.counts)
         self._fresh = max(self._fresh, 1 + max(best.counts))
         return True
 
@@ -263,40 +269,3 @@ def _certainty(some: Counter[str], others: Counter[str]) -> float:
     if len(some) != 1 or not avoided:
         return 0.0
     return fisher(some.total(), others.total(), sum(avoided)) / len(avoided)
-
-
-class _Targets:
-    """How many transitions each event has to each state, for the prior."""
-
-    def __init__(self) -> None:
-        self._times: dict[str, Counter[int]] = defaultdict(Counter)
-        self._edges = Counter[str]()
-        self._first_uses = 0
-
-    def add(self, event: str, target: int, times: int) -> None:
-        before = self._times[event][target]
-        self._times[event][target] += times
-        self._edges[event] += times
-        if target != LOOP:
-            self._first_uses += bool(before + times) - bool(before)
-
-    def probability(self, states: int) -> float:
-        """Its logarithm, up to a constant that is the same for every automaton."""
-        total = prior.layout(states, self._first_uses)
-        for event, times in self._times.items():
-            total += prior.targets(times[LOOP], self._edges[event] - times[LOOP])
-            total += sum(prior.target(n) for target, n in times.items() if target != LOOP)
-        return total
-
-    def gain(self, changes: dict[str, Counter[int]], states: int, new_states: int) -> float:
-        gain, first_uses = 0.0, self._first_uses
-        for event, added in changes.items():
-            times, edges = self._times[event], self._edges[event]
-            loops = times[LOOP] + added[LOOP]
-            gain += prior.targets(loops, edges + added.total() - loops)
-            gain -= prior.targets(times[LOOP], edges - times[LOOP])
-            for target, more in added.items():
-                if target != LOOP:
-                    gain += prior.target(times[target] + more) - prior.target(times[target])
-                    first_uses += bool(times[target] + more) - bool(times[target])
-        return gain + prior.layout(new_states, first_uses) - prior.layout(states, self._first_uses)

@@ -7,8 +7,8 @@ to a few of the visits to its state, and a switch says which. Each node of the p
 counts once here, however many traces pass it.
 """
 
-from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import log
 from typing import NamedTuple
@@ -58,15 +58,16 @@ def find_switches(
     if not events:
         return []
     tree, needed = PrefixTree(drawn), _needed(automaton)
-    states = [START]
+    sources: dict[str, list[int]] = defaultdict(list)
     for parent, event, _ in tree.edges():
-        states.append(automaton.out[states[parent]][event][0].target)
-    found = []
-    for event in events:
-        if switch := _switch(tree, event, needed):
-            offered = [event in automaton.out[state] for state in states]
-            found.append((-_missed(switch, tree, offered), event, switch))
-    return _holding([switch for score, _, switch in sorted(found) if -score > needed], traces)
+        sources[event].append(parent)
+    common = Counter(tree.event)
+    offs = {event: _off(tree, sources[event], common, needed) for event in events}
+    stuck = [Switch(event, off, frozenset()) for event, off in offs.items() if off]
+    found = list(_with_ways_on(stuck, tree, sources))
+    missed = _missed(found, tree, automaton, common)
+    ranked = sorted((-score, switch) for score, switch in zip(missed, found, strict=True))
+    return _holding([switch for score, switch in ranked if -score > needed], traces)
 
 
 def _needed(automaton: Automaton) -> float:
@@ -91,29 +92,35 @@ def suspects(automaton: Automaton) -> list[str]:
     return sorted(missing, key=lambda event: -missing[event])[:MOST_SWITCHES]
 
 
-def _switch(tree: PrefixTree, event: str, needed: float) -> Switch | None:
-    """Off are the common events that never come just before it. On are a few that bring it back."""
-    nodes = [parent for parent, entering, _ in tree.edges() if entering == event]
-    before, common = {tree.event[node] for node in nodes}, Counter(tree.event)
+def _off(tree: PrefixTree, nodes: list[int], common: Counter[str], needed: float) -> frozenset[str]:
+    """The common events that never lead into the nodes which offer an event."""
+    before = {tree.event[node] for node in nodes}
     rate = len(nodes) / max(1, sum(common[other] for other in before))
-    off = frozenset(e for e, times in common.items() if e not in before and times * rate > needed)
-    if not off:
-        return None
-    is_off = _is_off(tree, off, ())
-    gaps = [_since(tree, node, off) for node in nodes if is_off[node]]
-    on: set[str] = set()
-    while gaps and len(on) < MOST_ON:
-        hits = Counter(chain.from_iterable(gaps))
-        on.add(best := max(sorted(hits), key=hits.__getitem__))
-        gaps = [gap for gap in gaps if best not in gap]
-    return None if gaps else Switch(event, off, frozenset(on))
+    return frozenset(e for e, times in common.items() if e not in before and times * rate > needed)
 
 
-def _is_off(tree: PrefixTree, off: Container[str], on: Container[str]) -> list[bool]:
-    is_off = [False]
-    for parent, event, _ in tree.edges():
-        is_off.append(event in off or (is_off[parent] and event not in on))
-    return is_off
+def _with_ways_on(
+    switches: list[Switch], tree: PrefixTree, sources: Mapping[str, list[int]]
+) -> Iterator[Switch]:
+    """The switches for which a few events explain each time that theirs came back."""
+    histories = _histories(switches, tree)
+    for index, (event, off, _) in enumerate(switches):
+        gaps = [_since(tree, node, off) for node in sources[event] if histories[node] >> index & 1]
+        on: set[str] = set()
+        while gaps and len(on) < MOST_ON:
+            hits = Counter(chain.from_iterable(gaps))
+            on.add(best := max(sorted(hits), key=hits.__getitem__))
+            gaps = [gap for gap in gaps if best not in gap]
+        if not gaps:
+            yield Switch(event, off, frozenset(on))
+
+
+def _histories(switches: list[Switch], tree: PrefixTree) -> list[int]:
+    """For each node, a bit for each switch that is off there."""
+    histories, forward = [0] * len(tree), SwitchMonitor(switches).forward
+    for parent, event, child in tree.edges() if switches else ():
+        histories[child] = forward(histories[parent], event)
+    return histories
 
 
 def _since(tree: PrefixTree, node: int, off: Container[str]) -> set[str]:
@@ -127,10 +134,20 @@ def _since(tree: PrefixTree, node: int, off: Container[str]) -> set[str]:
     return events
 
 
-def _missed(switch: Switch, tree: PrefixTree, offered: Iterable[bool]) -> float:
-    """How often the event would have come while switched off, at its usual rate."""
-    chances = Counter(zip(offered, _is_off(tree, switch.off, switch.on), strict=True))
-    return chances[True, True] * tree.event.count(switch.event) / chances[True, False]
+def _missed(
+    switches: list[Switch], tree: PrefixTree, automaton: Automaton, common: Counter[str]
+) -> Iterator[float]:
+    """How often each one's event would have come while switched off, at its usual rate."""
+    states = [START]
+    for parent, event, _ in tree.edges():
+        states.append(automaton.out[states[parent]][event][0].target)
+    nodes = Counter(zip(states, _histories(switches, tree), strict=True))
+    for index, switch in enumerate(switches):
+        on_and_off = [0, 0]
+        for (state, history), times in nodes.items():
+            if switch.event in automaton.out[state]:
+                on_and_off[history >> index & 1] += times
+        yield on_and_off[1] * common[switch.event] / on_and_off[0]
 
 
 def _holding(switches: list[Switch], traces: Mapping[Events, int]) -> list[Switch]:

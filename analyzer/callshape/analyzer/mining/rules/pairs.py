@@ -40,6 +40,7 @@ class PairRules:
         self.support = occurrences(traces)
         self._events = sorted(self.support)
         self._bit = {event: 1 << index for index, event in enumerate(self._events)}
+        self._everything = (1 << len(self._events)) - 1
         least = least_support(traces, support)
         self._misses: dict[Kind, dict[str, _Misses]] = {
             kind: {event: _Misses() for event in self._events if self.support[event] >= least}
@@ -49,10 +50,9 @@ class PairRules:
 
     def _scan(self) -> None:
         """Most candidates fall early. Later traces matter only for the events that are left."""
-        everything = (1 << len(self._events)) - 1
         watched = {
             kind: {
-                event: everything ^ bit if event in misses else 0
+                event: self._everything ^ bit if event in misses else 0
                 for event, bit in self._bit.items()
             }
             for kind, misses in self._misses.items()
@@ -85,7 +85,7 @@ class PairRules:
         misses: dict[str, "_Misses"],
     ) -> bool:
         """Note the watched consequences that do not come before their premise, if there are any."""
-        bit, absent, struck = self._bit, -1, False
+        bit, absent, struck = self._bit, self._everything, False
         for event in dict.fromkeys(events):
             if watched[event] & absent:
                 watched[event] ^= misses[event].add(watched[event] & absent, trace)
@@ -95,7 +95,7 @@ class PairRules:
 
     def holding(self) -> list[Rule]:
         """The rules with full confidence, sorted."""
-        everything, rules = (1 << len(self._events)) - 1, []
+        everything, rules = self._everything, []
         for kind, misses in self._misses.items():
             posts = {e: everything & ~self._bit[e] & ~m.at_least[0] for e, m in misses.items()}
             for first, second in self.traces.concurrent:
