@@ -3,7 +3,8 @@ from random import Random
 import pytest
 
 from callshape.analyzer import api
-from callshape.analyzer.checking.guards import compare, describe, explain
+from callshape.analyzer.checking.models.guards import compare, describe
+from callshape.analyzer.checking.traces.guards import Explainer
 from callshape.analyzer.core.traces import Trace
 
 
@@ -62,8 +63,9 @@ def test_guards_also_hold_in_a_trace_whose_order_is_new(model):
         usual = visit(amount, "pay")
         return Trace("no login", usual.events[2:], values=usual.values[2:])
 
-    assert explain(model, hurried(100)) is None
-    assert explain(model, hurried(900)).id == explain(model, visit(900, "pay")).id
+    explain = Explainer(model)
+    assert explain(hurried(100)) is None
+    assert explain(hurried(900)).id == explain(visit(900, "pay")).id
 
 
 def test_ending_too_soon_for_the_values_is_explained():

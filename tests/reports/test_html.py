@@ -258,13 +258,10 @@ def test_nothing_sticks_out_at_phone_width(visit):
 
 
 def test_a_report_without_models_still_shows_what_it_has(visit):
-    verdicts = [Verdict("usual", False, surprise=1), Verdict("odd", True, surprise=9)]
-    verdicts.append(Verdict("tied", True, surprise=1))
-    page = visit(Report("", findings=lost_call().findings, verdicts=verdicts), "#model-9")
+    top = [Verdict("odd", True, surprise=9), Verdict("usual", False, surprise=1)]
+    page = visit(Report("", findings=lost_call().findings, surprising=top), "#model-9")
     expect(page.locator(".finding")).to_have_count(2)
-    expect(page.locator(".surprises tr")).to_have_text(
-        ["9.0oddflagged", "1.0tiedflagged", "1.0usual"]
-    )
+    expect(page.locator(".surprises tr")).to_have_text(["9.0oddflagged", "1.0usual"])
 
 
 def test_graphviz_reads_exported_dot_with_names_as_text(browser, tmp_path):

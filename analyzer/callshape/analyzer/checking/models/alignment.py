@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from callshape.analyzer.checking.guards import alike
+from callshape.analyzer.checking.models.guards import alike
 from callshape.analyzer.core.automaton import START, Automaton, Transition
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.report import AlignedTransition, Alignment, Side

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from callshape.analyzer.checking import guards
-from callshape.analyzer.checking.models import renames
+from callshape.analyzer.checking.models import guards, renames
 from callshape.analyzer.checking.models.alignment import align
 from callshape.analyzer.checking.models.changes import Changes
 from callshape.analyzer.checking.models.phrases import listed

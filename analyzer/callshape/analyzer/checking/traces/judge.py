@@ -1,6 +1,6 @@
 """Rules on single traces: how surprising each is, and in what way it goes wrong."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache, reduce
 from itertools import accumulate, takewhile
 from operator import attrgetter, getitem
@@ -42,14 +42,19 @@ class Judge:
     def __init__(self, models: Sequence[Model], strict: bool) -> None:
         self.models, self._strict = {model.name: model for model in models}, strict
         self._assessor = cache(lambda name: Assessor(self.models[name]))
+        self._explainer = cache(self._make_explainer)
         self.by_order = lru_cache(REMEMBERED)(self._by_order)
 
+    def _make_explainer(self, name: str) -> Callable[[Trace], Finding | None]:
+        from callshape.analyzer.checking.traces.guards import Explainer
+
+        return Explainer(self.models[name])
+
     def by_values(self, trace: Trace, by_order: Ruling) -> Ruling | None:
-        from callshape.analyzer.checking import guards
         from callshape.analyzer.checking.traces import habits
 
         model = self.models[by_order.model]
-        finding = guards.explain(model, trace)
+        finding = self._explainer(model.name)(trace)
         if not finding and model.habits:
             finding = habits.explain(model, model.habits, trace)
         if not finding:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from callshape.analyzer.checking.guards import describe
+from callshape.analyzer.checking.models.guards import describe
 from callshape.analyzer.core.findings import Finding, failing
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted
