@@ -8,7 +8,7 @@ from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.readers import json_lines
 from callshape.analyzer.readers.json_stream import Record, records
 from callshape.analyzer.readers.spans import chrome, console, jaeger, otlp, zipkin
-from callshape.analyzer.readers.spans.trees import Forest
+from callshape.analyzer.readers.spans.forest import Forest
 from callshape.analyzer.readers.streams import Input
 
 

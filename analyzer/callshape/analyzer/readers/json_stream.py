@@ -5,9 +5,11 @@ objects or arrays. A large object that wraps a batch, such as `{"traceEvents": [
 one such object for each item of the batch.
 """
 
+import gc
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 from callshape.analyzer.core.errors import CallshapeError
@@ -20,14 +22,24 @@ Record = tuple[int, Any]  # with the line on which it starts
 
 WINDOW = 2**20  # characters: a value up to this size is parsed in one go
 _BATCHES = {"traceEvents", "resourceSpans", "resource_spans", "batches", "data", "traces"}
+_STRETCH = 2**15  # characters of records that are parsed before any is handed out
 _MARGIN = 16  # a parse that stops this near the end of the buffer may only lack more text
 _SPACE = re.compile(r"[\s\ufeff]*")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*[\[{]")
 _CONSOLE_SPAN = re.compile(CONSOLE_SPAN)
+# What lies between records that are parsed together.
+_COMMA = re.compile(r"\s*,\s*(?=[\[{])")
+_NEXT_RECORD = re.compile(r"\s*(?=\{|\[\s*[^\s\[{])")
+_NEXT_SPAN = re.compile(rf"\s*(?={CONSOLE_SPAN})")
+_NOTHING = re.compile(r"(?!)")
 _decode = json.JSONDecoder().raw_decode
 
 
 def records(source: Input) -> Iterator[Record]:
+    return chain.from_iterable(_stretches(source))
+
+
+def _stretches(source: Input) -> Iterator[list[Record]]:
     # The first span may come only after a long stretch of the program's own output.
     late = source.options.input_format and not re.match(r"\s*[\[{]", source.head)
     amid_output, skipped = late or has_console_spans(source.head), 0
@@ -40,7 +52,7 @@ def records(source: Input) -> Iterator[Record]:
             elif scanner.sees(_ARRAY_OF_RECORDS):
                 yield from scanner.items(may_be_open=True)
             else:
-                yield from scanner.pieces()
+                yield from scanner.pieces(_NEXT_SPAN if amid_output else _NEXT_RECORD)
     if skipped:
         source.notice(f"left out {counted(skipped, 'line')} between the spans")
 
@@ -66,69 +78,81 @@ class _Scanner:
     def skip_line(self) -> None:
         self._move(self.buffer.find("\n", self.at) + 1 or len(self.buffer))
 
-    def items(self, may_be_open: bool = False) -> Iterator[Record]:
+    def items(self, may_be_open: bool = False) -> Iterator[list[Record]]:
         """The items of an array. Chrome's format lets one end in a comma, or not be closed."""
         self._take("[")
         while self.peek() not in ("]", ""):
-            yield self.line, self._value()
+            yield self._values(_COMMA)
             if self.peek() not in ("]", ""):
                 self._take(",")
         if self.peek() or not (may_be_open and re.search(r'"ph"\s*:', self.source.head)):
             self._take("]")
 
-    def pieces(self) -> Iterator[Record]:
-        line = self.line
-        if (parsed := self._parse()) is not None:
-            yield line, parsed[0]
+    def pieces(self, gap: re.Pattern[str]) -> Iterator[list[Record]]:
+        if parsed := self._parse(gap):
+            yield parsed
         elif self.peek() == "{":
             yield from self._members()
         else:
-            yield line, self._value()
+            yield self._values()
 
-    def _members(self) -> Iterator[Record]:
+    def _members(self) -> Iterator[list[Record]]:
         line, members, batched = self.line, {}, False
         separator = self._take("{")
         while separator != "}":
-            key = str(self._value())
+            key = str(self._values()[0][1])
             self._take(":")
             if key in _BATCHES and self.peek() and self.sees(_ARRAY_OF_RECORDS):
-                yield from ((start, {key: [item]}) for start, item in self.items())
+                for items in self.items():
+                    yield [(start, {key: [item]}) for start, item in items]
                 batched = True
             else:
-                members[key] = self._value()
+                members[key] = self._values()[0][1]
             separator = self._take("}" if self.peek() == "}" else ",")
         if not batched:
-            yield line, members
+            yield [(line, members)]
 
-    def _value(self) -> Any:
+    def _values(self, gap: re.Pattern[str] = _NOTHING) -> list[Record]:
+        """At least one value, however much text that takes."""
         self.peek()
-        while (parsed := self._parse()) is None:
+        while not (parsed := self._parse(gap)):
             if len(self.buffer) - self.at > limits.LINE:
                 raise self._error(f"a record is over the limit of {limits.LINE:,} characters")
             self._extend()
-        return parsed[0]
+        return parsed
 
-    def _parse(self) -> tuple[Any] | None:
-        """The next value, or None if it goes on past the buffer."""
-        sure = len(self.buffer) if self.ended else len(self.buffer) - _MARGIN
+    def _parse(self, gap: re.Pattern[str]) -> list[Record]:
+        """The next value and some that follow it after a gap; none if it goes past the buffer."""
+        buffer, start, end, line = self.buffer, self.at, self.at, self.line
+        sure = len(buffer) if self.ended else len(buffer) - _MARGIN
+        enough, found = start + _STRETCH, list[Record]()
         try:
-            value, end = _decode(self.buffer, self.at)
-        except json.JSONDecodeError as error:
-            if not self.ended and (error.pos > sure or error.msg.startswith("Unterminated")):
-                return None
-            self._move(error.pos)
-            cause = re.sub("( starting)? at$", "", error.msg)
-            raise self._error(f"the JSON is damaged: {cause}") from error
-        except RecursionError as error:
-            raise self._too_deep() from error
-        except ValueError as error:
-            raise self._error("a number has too many digits") from error
-        if end > sure:
-            return None
-        if end - self.at > 2 * limits.DEPTH and _deeper_than(limits.DEPTH, value):
-            raise self._too_deep()
+            while (parsed := _decode(buffer, start))[1] <= sure:
+                if parsed[1] - start > 2 * limits.DEPTH:
+                    _require_depth(parsed[0])
+                found.append((line, parsed[0]))
+                if (end := parsed[1]) > enough or not (after := gap.match(buffer, end)):
+                    break
+                line += buffer.count("\n", start, start := after.end())
+        except (ValueError, RecursionError) as error:
+            # What came before is handed out first, and the next call meets the fault again.
+            if not found and not self._lacks_text(error, sure):
+                raise self._refusal(error) from error
         self._move(end)
-        return (value,)
+        return found
+
+    def _lacks_text(self, error: Exception, sure: int) -> bool:
+        if self.ended or not isinstance(error, json.JSONDecodeError):
+            return False
+        return error.pos > sure or error.msg.startswith("Unterminated")
+
+    def _refusal(self, error: Exception) -> CallshapeError:
+        if isinstance(error, RecursionError):
+            return self._error(f"the JSON is nested past the limit of {limits.DEPTH} levels")
+        if not isinstance(error, json.JSONDecodeError):
+            return self._error("a number has too many digits")
+        self._move(error.pos)
+        return self._error(f"the JSON is damaged: {re.sub('( starting)? at$', '', error.msg)}")
 
     def _take(self, character: str) -> str:
         if (found := self.peek()) != character:
@@ -146,22 +170,14 @@ class _Scanner:
         more = self.text.read(min(max(4 * WINDOW, len(rest)), limits.LINE + _MARGIN - len(rest)))
         self.buffer, self.at, self.ended = rest + more, 0, not more
 
-    def _too_deep(self) -> CallshapeError:
-        return self._error(f"the JSON is nested past the limit of {limits.DEPTH} levels")
-
     def _error(self, cause: str) -> CallshapeError:
         return self.source.error(cause, self.line)
 
 
-def _deeper_than(depth: int, value: Any) -> bool:
-    level: list[Any] = [[value]]
-    for _ in range(depth + 1):
-        level = [
-            item.values() if type(item) is dict else item
-            for items in level
-            for item in items
-            if type(item) is dict or type(item) is list
-        ]
-        if not level:
-            return False
-    return True
+def _require_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(limits.DEPTH):
+        if not (level := gc.get_referents(*level)):  # the items of all its lists and objects
+            return
+    if any(isinstance(item, dict | list) for item in level):
+        raise RecursionError

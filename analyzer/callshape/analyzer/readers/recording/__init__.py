@@ -20,7 +20,7 @@ from callshape.analyzer.readers.recording.index import (
     damaged,
 )
 from callshape.analyzer.readers.spans import Span, function_of
-from callshape.analyzer.readers.spans.trees import Forest
+from callshape.analyzer.readers.spans.forest import Forest
 from callshape.analyzer.readers.streams import Input
 from callshape.tracer.folder import MANIFEST, log_files
 from callshape.tracer.log import BROKEN, EVENTS, INDEX

@@ -1,8 +1,12 @@
-"""Spans of any tracing system. A module for each format gives them; `trees` makes runs of them."""
+"""Spans of any tracing system, as runs of calls.
+
+A module for each format gives the spans. `forest` sorts them into traces and finds their parents,
+`overlap` orders the siblings that ran at the same time, and `tree` walks the result.
+"""
 
 import re
 from base64 import b64decode
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -16,18 +20,22 @@ from callshape.analyzer.readers.streams import Input
 UNKNOWN_SERVICE = "unknown_service"
 NEVER = 2**80  # the end of a span that has none
 
+Id = int | str  # 0 for none
 
-class Span(Struct, eq=False):
+
+class Span(Struct, gc=False):
+    """One span on its way from a reader to the forest. Ids are as the file spells them."""
+
     function: Function
     start: int  # in any unit, the same within a trace
     end: int
-    outcome: Outcome = "returned"
-    values: Values | None = None
-    trace: str = ""
-    id: str = ""
-    parent: str = ""
+    outcome: Outcome
+    values: Values | None
+    trace: str
+    id: str
+    parent: str | None
     server: bool = False  # if so, it lies inside another span with the same id
-    children: list["Span"] = []
+    replaces: Sequence[int] = ()  # earlier spans of the same file, counted from 0
 
 
 @lru_cache(maxsize=2**16)
@@ -40,11 +48,20 @@ def values_of(source: Input, attributes: Iterable[tuple[str, Any]]) -> Values | 
     return plain_values(attributes) if source.options.values else None
 
 
-@lru_cache(maxsize=1024)  # so that spans share the ids of their traces and parents
-def hex_id(text: str | None) -> str:
-    """An id in lower-case hex, or nothing for all zeros. Some producers write base64."""
-    text = (text or "").strip()
-    if re.fullmatch(r"[A-Za-z0-9+/_-]{11}=|[A-Za-z0-9+/_-]{22}==", text):
+def hex_id(text: str) -> str:
+    """An id in lower-case hex. Some producers write base64."""
+    text = text.strip()
+    if text.endswith("=") and re.fullmatch(r"[\w+/-]{11}=|[\w+/-]{22}==", text, re.ASCII):
         text = b64decode(text.replace("-", "+").replace("_", "/")).hex()
-    text = text.lower().removeprefix("0x")
-    return text if text.strip("0") else ""
+    return text.lower().removeprefix("0x")
+
+
+def id_of(text: str | None) -> Id:
+    """What all spellings of an id have in common: its number, if it is one."""
+    if not text:
+        return 0
+    digits = text if text.isalnum() else hex_id(text)
+    try:
+        return digits.lstrip("0") if "_" in digits else int(digits or "0", 16)
+    except ValueError:
+        return hex_id(text).lstrip("0") or 0

@@ -7,23 +7,28 @@ a span lies inside the one that was open when it began.
 import heapq
 import math
 import re
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, MutableSequence
 from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from callshape.analyzer.core.calls import Function, Run
+from callshape.analyzer.core.calls import Function, Outcome, Run
 from callshape.analyzer.core.names import counted
-from callshape.analyzer.readers.cleaning import clean
+from callshape.analyzer.core.traces import Values
+from callshape.analyzer.readers.cleaning import clean, plain_values
 from callshape.analyzer.readers.json_stream import Record
-from callshape.analyzer.readers.spans import NEVER, Span, function_of, values_of
-from callshape.analyzer.readers.spans.trees import run_of
+from callshape.analyzer.readers.spans import NEVER, columns, function_of
+from callshape.analyzer.readers.spans.columns import Places, extended
+from callshape.analyzer.readers.spans.overlap import run_of
+from callshape.analyzer.readers.spans.tree import NONE, Tree
 from callshape.analyzer.readers.streams import Input
 
 _BEGIN, _END, _COMPLETE, _METADATA = ("B", "b", "S"), ("E", "e", "F"), "X", "M"
+_TIMED = frozenset([*_BEGIN, *_END, _COMPLETE])
 _Microseconds = int | Annotated[float, Meta(ge=-1e20, le=1e20)]
 _PLACE = re.compile(r"(.*) \((.+):\d+\)")  # viztracer's `Cart.add (shop/cart.py:12)`
 
@@ -43,13 +48,21 @@ class _Event(Struct, gc=False):
     args: Any = None
 
 
+class _Label(Struct, eq=False, gc=False):
+    """What many events have in common."""
+
+    phase: str
+    name: str | None
+    category: str | None
+    process: int | str | None
+
+
 class _Slice(Struct, gc=False):
-    event: _Event
+    place: int  # of its first event
     start: int  # nanoseconds
     end: int
-    # For a pair of begin and end, their places among all such marks, which settle ties in time.
-    opened: int | None = None
-    closed: int = NEVER
+    # For a pair of begin and end, the end's place among all such marks, which settles ties in time.
+    closed: int | None = None
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -57,47 +70,140 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def read(source: Input, records: Iterable[Record]) -> Iterator[Run]:
-    tracks, processes = _tracks(source, records)
-    if not tracks:
+    events = _Events(source, records)
+    if not events.tracks:
         raise source.error("there are no spans in it: no events of the phases B, X or b")
     strays = 0
-    for track in list(tracks):
-        slices, stray = _slices(tracks.pop(track))
+    for track, places in events.tracks.items():
+        paired, stray = events.paired(places)
         strays += stray
-        complete = not stray and all(piece.end != NEVER for piece in slices)
-        roots = _nested(source, slices, processes)
-        yield run_of(source, f"{source.name}:{clean(track)}", roots, complete)
+        tree = events.tree(heapq.merge(paired, events.whole(places), key=_outer_first), len(places))
+        complete = not stray and "unfinished" not in tree.outcomes
+        yield run_of(source, f"{source.name}:{clean(track)}", tree, complete)
     if strays:
         source.notice(f"left out {counted(strays, 'end')} without a beginning")
 
 
-def _tracks(
-    source: Input, records: Iterable[Record]
-) -> tuple[dict[str, list[_Event]], dict[Any, str]]:
-    """The events of each thread or asynchronous tree, and the name of each process."""
-    tracks, processes, others = defaultdict(list), {}, 0
-    for line, event in _events(source, records):
-        if event.ph in (*_BEGIN, *_END, _COMPLETE):
-            if event.ts is None:
-                raise source.error(f"an event of phase {event.ph} has no `ts`", line)
-            event.name = event.name and source.names[event.name]
-            event.args = event.args if source.options.values else None
-            tracks[_track(event)].append(event)
-        elif event.ph != _METADATA:
-            others += 1
-        elif event.name == "process_name" and isinstance(event.args, dict):
-            processes[event.pid] = str(event.args.get("name") or "")
-    if others and tracks:
-        source.notice(f"left out {counted(others, 'event')} without duration, such as counters")
-    return tracks, processes
+class _Events:
+    """The events that begin or end something, in columns."""
 
+    def __init__(self, source: Input, records: Iterable[Record]) -> None:
+        self.source = source
+        self.tracks: dict[str, Places] = defaultdict(columns.places)
+        self.processes: dict[Any, str] = {}  # their names
+        self.labels: list[_Label] = []
+        self.starts: MutableSequence[int] = array("q")
+        self.lengths: MutableSequence[int] = array("q")  # negative for none
+        self.roundings = array("I")
+        self.args: dict[int, dict[str, Any]] = {}
+        known: dict[tuple[Any, ...], _Label] = {}
+        for batch in columns.batches(self._timed(records)):
+            self._extend(batch, known)
 
-def _events(source: Input, records: Iterable[Record]) -> Iterator[tuple[int, _Event]]:
-    for line, record in records:
-        batch = record.get("traceEvents", [record]) if isinstance(record, dict) else record
-        for event in source.typed(batch, list[Any], line):
-            if event:  # writers end with {} to be rid of the last comma
-                yield line, source.typed(event, _Event, line)
+    def _timed(self, records: Iterable[Record]) -> Iterator[_Event]:
+        source, others, timed = self.source, 0, False
+        for line, record in records:
+            batch = record.get("traceEvents", [record]) if isinstance(record, dict) else record
+            for item in batch if isinstance(batch, list) else source.typed(batch, list[Any], line):
+                if not item:  # writers end with {} to be rid of the last comma
+                    continue
+                if (event := source.typed(item, _Event, line)).ph in _TIMED:
+                    if event.ts is None:
+                        raise source.error(f"an event of phase {event.ph} has no `ts`", line)
+                    timed = True
+                    yield event
+                elif event.ph != _METADATA:
+                    others += 1
+                elif event.name == "process_name" and isinstance(event.args, dict):
+                    self.processes[event.pid] = str(event.args.get("name") or "")
+        if others and timed:
+            source.notice(f"left out {counted(others, 'event')} without duration, such as counters")
+
+    def _extend(self, events: list[_Event], known: dict[tuple[Any, ...], _Label]) -> None:
+        wanted = self.source.options.values
+        for place, event in enumerate(events, len(self.labels)):
+            self.tracks[_track(event)].append(place)
+            if (label := known.get(key := (event.ph, event.name, event.cat, event.pid))) is None:
+                name = event.name and self.source.names[event.name]
+                label = known[key] = _Label(event.ph, name, event.cat, event.pid)
+            self.labels.append(label)
+            if wanted and isinstance(event.args, dict):
+                self.args[place] = event.args
+        times = [event.ts or 0 for event in events]
+        lengths = [event.tdur if event.dur is None else event.dur for event in events]
+        self.starts = extended(self.starts, [round(1000 * time) for time in times])
+        self.lengths = extended(
+            self.lengths, [-1 if n is None or n < 0 else round(1000 * n) for n in lengths]
+        )
+        # By how many nanoseconds a sum of fractional times may be off.
+        self.roundings.fromlist(
+            [1 + round(4000 * math.ulp(time)) if type(time) is float else 0 for time in times]
+        )
+
+    def whole(self, places: Places) -> Iterator[_Slice]:
+        """The complete events, each before those that lie inside it."""
+        labels, starts, lengths = self.labels, self.starts, self.lengths
+        found = [place for place in places if labels[place].phase == _COMPLETE]
+        found.sort(key=lambda place: NEVER if (n := lengths[place]) < 0 else n, reverse=True)
+        found.sort(key=starts.__getitem__)
+        ordered = array("I", found)
+        del found
+        for place in ordered:
+            start, length = starts[place], lengths[place]
+            yield _Slice(place, start, NEVER if length < 0 else start + length)
+
+    def paired(self, places: Places) -> tuple[list[_Slice], int]:
+        """The slices in order of beginning, and how many ends had no beginning."""
+        slices, stray, labels = [], 0, self.labels
+        unended: dict[str | None, list[_Slice]] = defaultdict(list)
+        marks = [place for place in places if labels[place].phase != _COMPLETE]
+        for rank, place in enumerate(sorted(marks, key=self.starts.__getitem__)):
+            mark = labels[place]
+            # A thread's end closes whatever began last; an asynchronous one goes by name.
+            stack = unended[None if mark.phase in ("B", "E") else mark.name]
+            if mark.phase in _BEGIN:
+                slices.append(_Slice(place, self.starts[place], NEVER, NEVER))
+                stack.append(slices[-1])
+            elif stack:
+                piece = stack.pop()
+                piece.end, piece.closed = self.starts[place], rank
+                if place in self.args:
+                    self.args[piece.place] = self.args.get(piece.place, {}) | self.args[place]
+            else:
+                stray += 1
+        return slices, stray
+
+    def tree(self, slices: Iterable[_Slice], most: int) -> Tree:
+        """A coarse clock gives many spans one time, so the tree's clock counts beginnings."""
+        places, parents, ends = columns.places(), array("i"), array("i", [most]) * most
+        outcomes: list[Outcome] = []
+        stack: list[tuple[int, _Slice]] = []
+        running: list[tuple[int, int]] = []
+        for span, piece in enumerate(slices):
+            rounding = self.roundings[piece.place]
+            while stack and not _holds(stack[-1][1], piece, rounding):
+                stack.pop()
+            while running and running[0][0] <= piece.start:
+                ends[heapq.heappop(running)[1]] = span
+            places.append(piece.place)
+            parents.append(stack[-1][0] if stack else NONE)
+            outcomes.append("unfinished" if piece.end == NEVER else "returned")
+            stack.append((span, piece))
+            heapq.heappush(running, (piece.end - rounding, span))
+        spans, values = range(len(places)), self._values(places)
+        return Tree(self._functions(places), outcomes, values, parents, spans, ends, spans)
+
+    def _functions(self, places: Places) -> list[Function]:
+        functions = {
+            label: _function(label.name, label.category, self.processes.get(label.process))
+            for label in set(map(self.labels.__getitem__, places))
+        }
+        return [functions[self.labels[place]] for place in places]
+
+    def _values(self, places: Places) -> list[Values | None]:
+        if not self.source.options.values:
+            return [None] * len(places)
+        return [plain_values(self.args.pop(place, {}).items()) for place in places]
 
 
 def _track(event: _Event) -> str:
@@ -109,83 +215,14 @@ def _track(event: _Event) -> str:
     return "/".join(str(part) for part in ("async", *parts) if part not in (None, ""))
 
 
-def _nanoseconds(microseconds: float | None) -> int:
-    return round((microseconds or 0) * 1000)
-
-
-def _slices(events: list[_Event]) -> tuple[deque[_Slice], int]:
-    paired, stray = _paired(event for event in events if event.ph != _COMPLETE)
-    whole = sorted((_complete(e) for e in events if e.ph == _COMPLETE), key=_outer_first)
-    return deque(heapq.merge(paired, whole, key=_outer_first)), stray
-
-
-def _complete(event: _Event) -> _Slice:
-    start, length = _nanoseconds(event.ts), event.tdur if event.dur is None else event.dur
-    unfinished = length is None or length < 0
-    return _Slice(event, start, NEVER if unfinished else start + _nanoseconds(length))
-
-
-def _paired(marks: Iterable[_Event]) -> tuple[list[_Slice], int]:
-    """The slices in order of beginning, and how many ends had no beginning."""
-    slices, stray = [], 0
-    unended: dict[str | None, list[_Slice]] = defaultdict(list)
-    for place, mark in enumerate(sorted(marks, key=lambda mark: mark.ts or 0)):
-        # A thread's end closes whatever began last; an asynchronous one goes by name.
-        stack = unended[None if mark.ph in ("B", "E") else mark.name]
-        if mark.ph in _BEGIN:
-            slices.append(_Slice(mark, _nanoseconds(mark.ts), NEVER, place))
-            stack.append(slices[-1])
-        elif stack:
-            _close(stack.pop(), mark, place)
-        else:
-            stray += 1
-    return slices, stray
-
-
-def _close(piece: _Slice, end: _Event, place: int) -> None:
-    piece.end, piece.closed = _nanoseconds(end.ts), place
-    if isinstance(end.args, dict):
-        begun = piece.event.args
-        piece.event.args = (begun if isinstance(begun, dict) else {}) | end.args
-
-
 def _outer_first(piece: _Slice) -> tuple[int, int]:
     return piece.start, -piece.end
 
 
-def _nested(source: Input, slices: deque[_Slice], processes: dict[Any, str]) -> list[Span]:
-    """Uses the slices up, so that their memory goes to the spans."""
-    roots: list[Span] = []
-    stack: list[tuple[_Slice, Span]] = []
-    for rank in range(count := len(slices)):
-        piece = slices.popleft()
-        while stack and not _holds(stack[-1][0], piece):
-            stack.pop()
-        event = piece.event
-        # A coarse clock gives many spans one time. Their rank keeps their order.
-        start = piece.start * count + rank
-        span = Span(
-            _function(event.name, event.cat, processes.get(event.pid)),
-            start,
-            max(start, (piece.end - _rounding(piece)) * count),
-            "unfinished" if piece.end == NEVER else "returned",
-            values_of(source, event.args.items() if isinstance(event.args, dict) else ()),
-        )
-        (stack[-1][1].children if stack else roots).append(span)
-        stack.append((piece, span))
-    return roots
-
-
-def _holds(outer: _Slice, inner: _Slice) -> bool:
-    if outer.opened is not None and inner.opened is not None:
+def _holds(outer: _Slice, inner: _Slice, rounding: int) -> bool:
+    if outer.closed is not None and inner.closed is not None:
         return inner.closed <= outer.closed
-    return inner.start < outer.end and inner.end <= outer.end + _rounding(inner)
-
-
-def _rounding(piece: _Slice) -> int:
-    """By how many nanoseconds a sum of fractional times may be off."""
-    time = piece.event.ts
-    return 1 + round(4000 * math.ulp(time)) if isinstance(time, float) else 0
+    return inner.start < outer.end and inner.end <= outer.end + rounding
 
 
 @lru_cache(maxsize=2**16)

@@ -7,19 +7,19 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from callshape.analyzer.readers.json_stream import Record
-from callshape.analyzer.readers.spans import NEVER, Span, function_of, hex_id, values_of
+from callshape.analyzer.readers.spans import NEVER, Span, function_of, values_of
 from callshape.analyzer.readers.streams import Input
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _Time = Annotated[datetime, Meta(tz=True)]
 
 
-class _Context(Struct):
+class _Context(Struct, gc=False):
     trace_id: str
     span_id: str
 
 
-class _Span(Struct):
+class _Span(Struct, gc=False):
     name: str
     context: _Context
     start_time: _Time
@@ -46,11 +46,11 @@ def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
             _nanoseconds(span.end_time) if span.end_time else NEVER,
             "raised" if span.status.get("status_code") == "ERROR" else "returned",
             values_of(source, (span.attributes or {}).items()),
-            hex_id(span.context.trace_id),
-            hex_id(span.context.span_id),
-            hex_id(span.parent_id),
+            span.context.trace_id,
+            span.context.span_id,
+            span.parent_id,
         )
 
 
 def _nanoseconds(time: datetime) -> int:
-    return (time - _EPOCH) // timedelta(microseconds=1) * 1000
+    return (time - _EPOCH) // timedelta.resolution * 1000

@@ -6,26 +6,26 @@ from typing import Any
 from msgspec import Struct, field
 
 from callshape.analyzer.readers.json_stream import Record
-from callshape.analyzer.readers.spans import Span, function_of, hex_id, values_of
+from callshape.analyzer.readers.spans import Span, function_of, id_of, values_of
 from callshape.analyzer.readers.streams import Input
 
 
-class _Tag(Struct):
+class _Tag(Struct, gc=False):
     key: str
     value: Any = None
 
 
-class _Process(Struct, rename="camel"):
+class _Process(Struct, rename="camel", gc=False):
     service_name: str | None = None
 
 
-class _Reference(Struct):
+class _Reference(Struct, gc=False):
     kind: str = field(name="refType")
     span: str = field(name="spanID")
     trace: str | None = field(name="traceID", default=None)
 
 
-class _Span(Struct, rename="camel"):
+class _Span(Struct, rename="camel", gc=False):
     trace: str = field(name="traceID")
     id: str = field(name="spanID")
     start_time: int  # microseconds
@@ -38,7 +38,7 @@ class _Span(Struct, rename="camel"):
     process_id: str | None = field(name="processID", default=None)
 
 
-class _Trace(Struct):
+class _Trace(Struct, gc=False):
     spans: list[_Span]
     processes: dict[str, _Process] | None = None
 
@@ -53,7 +53,8 @@ def recognises(record: dict[str, Any]) -> bool:
 def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
     for line, record in records:
         for trace in source.typed(_traces(record), list[_Trace], line):
-            yield from (_span(source, span, trace.processes or {}) for span in trace.spans)
+            for span in trace.spans:
+                yield _span(source, span, trace.processes or {})
 
 
 def _traces(record: Any) -> list[Any]:
@@ -74,16 +75,19 @@ def _span(source: Input, span: _Span, processes: dict[str, _Process]) -> Span:
         (span.start_time + span.duration) * 1000,
         "raised" if failed else "returned",
         values_of(source, tags.items()),
-        hex_id(span.trace),
-        hex_id(span.id),
+        span.trace,
+        span.id,
         _parent(span),
-        server=tags.get("span.kind") == "server",
+        tags.get("span.kind") == "server",
     )
 
 
-def _parent(span: _Span) -> str:
+def _parent(span: _Span) -> str | None:
     """The span that this is a child of, or else one that it follows from, in the same trace."""
-    trace = hex_id(span.trace).lstrip("0")
-    near = [r for r in span.references or () if hex_id(r.trace or trace).lstrip("0") == trace]
-    best = min(near, key=lambda reference: reference.kind != "CHILD_OF", default=None)
-    return hex_id(best.span if best else span.parent)
+    followed = None
+    for link in span.references or ():
+        if not link.trace or link.trace == span.trace or id_of(link.trace) == id_of(span.trace):
+            if link.kind == "CHILD_OF":
+                return link.span
+            followed = followed or link
+    return followed.span if followed else span.parent

@@ -7,8 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from callshape.analyzer.core.names import counted
+from callshape.analyzer.readers.cleaning import plain_values
 from callshape.analyzer.readers.json_stream import Record
-from callshape.analyzer.readers.spans import NEVER, Span, function_of, hex_id, values_of
+from callshape.analyzer.readers.spans import NEVER, Span, function_of
 from callshape.analyzer.readers.streams import Input
 
 _SPANS = ("resourceSpans", "resource_spans", "batches")  # the last is Tempo's
@@ -17,7 +18,7 @@ _ENVELOPES = ("result", "trace")  # of the query APIs of Jaeger and Tempo
 _ERROR = (2, "2", "STATUS_CODE_ERROR")
 
 
-class _Value(Struct, rename="camel"):
+class _Value(Struct, rename="camel", gc=False):
     string_value: str | None = None
     bool_value: bool | None = None
     int_value: int | None = None
@@ -28,16 +29,16 @@ class _Value(Struct, rename="camel"):
         return next((value for value in scalars if value is not None), None)
 
 
-class _Attribute(Struct):
+class _Attribute(Struct, gc=False):
     key: str = ""
     value: _Value | None = None
 
 
-class _Status(Struct):
+class _Status(Struct, gc=False):
     code: int | str | None = None
 
 
-class _Span(Struct, rename="camel"):
+class _Span(Struct, rename="camel", gc=False):
     trace_id: str
     span_id: str
     parent_span_id: str | None = None
@@ -48,15 +49,15 @@ class _Span(Struct, rename="camel"):
     status: _Status | None = None
 
 
-class _Scope(Struct):
+class _Scope(Struct, gc=False):
     spans: list[_Span] | None = None
 
 
-class _Resource(Struct):
+class _Resource(Struct, gc=False):
     attributes: list[_Attribute] | None = None
 
 
-class _Batch(Struct, rename="camel"):
+class _Batch(Struct, rename="camel", gc=False):
     resource: _Resource | None = None
     scope_spans: list[_Scope] | None = None
     instrumentation_library_spans: list[_Scope] | None = None  # its name in early versions
@@ -97,7 +98,7 @@ def _camel(value: Any) -> Any:
 
 def _spans(source: Input, batch: _Batch) -> Iterator[Span]:
     resource = dict(_pairs(batch.resource.attributes)) if batch.resource else {}
-    service = str(resource.get("service.name") or "")
+    service, valued = str(resource.get("service.name") or ""), source.options.values
     for scope in batch.scope_spans or batch.instrumentation_library_spans or ():
         for span in scope.spans or ():
             yield Span(
@@ -105,10 +106,10 @@ def _spans(source: Input, batch: _Batch) -> Iterator[Span]:
                 span.start_time_unix_nano or 0,
                 span.end_time_unix_nano or NEVER,
                 "raised" if span.status and span.status.code in _ERROR else "returned",
-                values_of(source, _pairs(span.attributes)),
-                hex_id(span.trace_id),
-                hex_id(span.span_id),
-                hex_id(span.parent_span_id),
+                plain_values(_pairs(span.attributes)) if valued else None,
+                span.trace_id,
+                span.span_id,
+                span.parent_span_id,
             )
 
 

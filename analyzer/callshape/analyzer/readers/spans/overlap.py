@@ -6,97 +6,110 @@ that no check holds their order against a trace.
 """
 
 import heapq
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from zlib import crc32
 
-from callshape.analyzer.core.traces import Pairs
-from callshape.analyzer.readers.spans import Span
+from callshape.analyzer.core.calls import Run
+from callshape.analyzer.readers.spans.tree import NONE, Tree
+from callshape.analyzer.readers.streams import Input
 
 MOST_PAIRS = 100_000  # in one run
 _STEPS_PER_SPAN = 1000  # on average, at most, to note pairs
 
 
-def arrange(roots: list[Span]) -> tuple[Pairs, bool]:
-    """Order all siblings in place. Return the pairs, and whether those are all of them."""
-    spans = top_down(roots)
-    overlaps = _Overlaps(MOST_PAIRS + _STEPS_PER_SPAN * len(spans))
-    for span in reversed(spans):
-        overlaps.finish(span)
-    overlaps.order(roots)
-    return frozenset(overlaps.pairs()), overlaps.steps_left >= 0
+def run_of(source: Input, name: str, tree: Tree, complete: bool) -> Run:
+    if not tree.crowded:
+        return Run(name, tree.calls(), complete)
+    order = _Order(tree)
+    order.arrange()
+    if order.pairs.steps_left < 0:
+        source.notice(
+            f"too many differently named spans overlap in {name} to note every pair; "
+            "do the names hold ids?"
+        )
+    return Run(name, tree.calls(), complete, frozenset(order.pairs))
 
 
-def top_down(roots: list[Span]) -> list[Span]:
-    spans = list(roots)
-    for span in spans:
-        spans += span.children
-    return spans
+class _Order:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.pairs = _Pairs(MOST_PAIRS + _STEPS_PER_SPAN * len(tree.parents))
+        # Of each span that was summed up, until its parent is:
+        self.names: dict[int, set[str]] = {}  # if it has children: all names in its tree
+        self.shapes: dict[int, int] = {}  # a checksum of its tree, to order namesakes
+
+    def arrange(self) -> None:
+        """Order the children of the crowded spans, from the bottom up."""
+        tree, inner, top_down = self.tree, set(self.tree.parents), [NONE]
+        for span in top_down:
+            top_down += filter(inner.__contains__, tree.children(span))
+        for parent in filter(tree.crowded.__contains__, reversed(top_down)):
+            groups = _groups(tree, tree.children(parent))
+            tree.reorder(parent, [span for group in groups for span in self._ordered(group)])
+
+    def _ordered(self, group: list[int]) -> Iterator[int]:
+        if len(group) == 1:
+            return iter(group)
+        group.sort(key=lambda span: (self.tree.begins[span], self.tree.functions[span].name))
+        self._sum_up(group)
+        self._note(group)
+        return self._by_name(group)
+
+    def _sum_up(self, group: list[int]) -> None:
+        tree, spans = self.tree, group.copy()
+        for span in spans:
+            spans += (child for child in tree.children(span) if child not in self.shapes)
+        for span in reversed(spans):
+            name, children = tree.functions[span].name, tree.children(span)
+            if children:
+                below = sorted((self.names.pop(c) for c in children if c in self.names), key=len)
+                names = self.names[span] = below.pop() if below else set()
+                names.update([name], (tree.functions[child].name for child in children), *below)
+            shapes = [self.shapes.pop(child) for child in children]
+            self.shapes[span] = crc32(f"{name}{tree.outcomes[span]}{shapes}".encode())
+
+    def _by_name(self, group: list[int]) -> Iterator[int]:
+        """Again and again the first by name, of the spans that wait for no other."""
+        begins, ends, functions = self.tree.begins, self.tree.ends, self.tree.functions
+        waiting, unended = group[::-1], sorted(group, key=ends.__getitem__, reverse=True)
+        ready: list[tuple[str, int, int, int]] = []
+        done = set()
+        while unended:
+            while waiting and begins[waiting[-1]] < ends[unended[-1]]:
+                span = waiting.pop()
+                heapq.heappush(ready, (functions[span].name, self.shapes[span], begins[span], span))
+            done.add(span := heapq.heappop(ready)[-1])
+            yield span
+            while unended and unended[-1] in done:
+                done.remove(unended.pop())
+
+    def _note(self, group: list[int]) -> None:
+        """Sweep through time with the names that are running, not the spans, which may be many."""
+        running: list[tuple[int, int, set[str]]] = []
+        active: dict[str, int] = {}
+        for span in group:
+            if self.pairs.steps_left < 0:
+                return
+            while running and running[0][0] <= self.tree.begins[span]:
+                for name in heapq.heappop(running)[2]:
+                    if count := active.pop(name) - 1:
+                        active[name] = count
+            names = self.names.get(span) or {self.tree.functions[span].name}
+            self.pairs.add(names, active)
+            for name in names:
+                active[name] = active.get(name, 0) + 1
+            heapq.heappush(running, (self.tree.ends[span], span, names))
 
 
-class _Overlaps:
+class _Pairs:
+    """The pairs of names that overlapped, as far as the steps last."""
+
     def __init__(self, steps: int) -> None:
         self.steps_left = steps
         self.partners: dict[str, set[str]] = {}
         self.noted = 0
-        # Of each span whose parent is still to be finished:
-        self.names: dict[Span, set[str]] = {}  # if it has children: their names and its own
-        self.shapes: dict[Span, int] = {}  # a checksum of its tree, to order namesakes
 
-    def finish(self, span: Span) -> None:
-        self.order(span.children)
-        if span.children:
-            below = sorted((self.names.pop(c) for c in span.children if c.children), key=len)
-            names = self.names[span] = below.pop() if below else set()
-            names.update((each.function.name for each in (span, *span.children)), *below)
-        shapes = [self.shapes.pop(child) for child in span.children]
-        self.shapes[span] = crc32(f"{span.function.name}{span.outcome}{shapes}".encode())
-
-    def _names(self, span: Span) -> set[str]:
-        return self.names.get(span) or {span.function.name}
-
-    def order(self, siblings: list[Span]) -> None:
-        if len(siblings) < 2:
-            return
-        unordered = siblings.copy()
-        siblings.clear()
-        for group in _groups(unordered):
-            if len(group) > 1:
-                self._note(group)
-            siblings += self._by_name(group) if len(group) > 1 else group
-
-    def _by_name(self, group: list[Span]) -> Iterator[Span]:
-        """Again and again the first by name, of the spans that wait for no other."""
-        ends = sorted(((_end(span), place) for place, span in enumerate(group)), reverse=True)
-        ready: list[tuple[str, int, int]] = []
-        begun, done = 0, set()
-        while ends:
-            while begun < len(group) and _begin(group[begun]) < ends[-1][0]:
-                span = group[begun]
-                heapq.heappush(ready, (span.function.name, self.shapes[span], begun))
-                begun += 1
-            done.add(place := heapq.heappop(ready)[-1])
-            yield group[place]
-            while ends and ends[-1][1] in done:
-                ends.pop()
-
-    def _note(self, group: list[Span]) -> None:
-        """Sweep through time with the names that are running, not the spans, which may be many."""
-        running: list[tuple[int, int]] = []
-        active: Counter[str] = Counter()
-        for place, span in enumerate(group):
-            if self.steps_left < 0:
-                return
-            while running and running[0][0] < _begin(span):
-                for name in self._names(group[heapq.heappop(running)[1]]):
-                    active[name] -= 1
-                    if not active[name]:
-                        del active[name]
-            self._pair(self._names(span), active)
-            active.update(self._names(span))
-            heapq.heappush(running, (_end(span), place))
-
-    def _pair(self, names: set[str], active: Counter[str]) -> None:
+    def add(self, names: set[str], active: Collection[str]) -> None:
         for name in sorted(names):
             partners = self.partners.setdefault(name, set())
             self.noted -= len(partners)
@@ -106,28 +119,18 @@ class _Overlaps:
             if self.steps_left < 0:
                 return
 
-    def pairs(self) -> Iterator[tuple[str, str]]:
+    def __iter__(self) -> Iterator[tuple[str, str]]:
         for name, partners in self.partners.items():
             yield from ((min(name, other), max(name, other)) for other in partners - {name})
 
 
-def _groups(siblings: list[Span]) -> Iterator[list[Span]]:
-    """The siblings in order of beginning, cut wherever none is running."""
-    first, *rest = sorted(siblings, key=lambda span: (_begin(span), span.function.name))
-    group, end = [first], _end(first)
-    for span in rest:
-        if _begin(span) > end:
+def _groups(tree: Tree, siblings: list[int]) -> Iterator[list[int]]:
+    """The siblings, which come in order of beginning, cut wherever none is running."""
+    group, end = list[int](), tree.ends[siblings[0]]
+    for span in siblings:
+        if tree.begins[span] >= end:
             yield group
             group = []
         group.append(span)
-        end = max(end, _end(span))
+        end = max(end, tree.ends[span])
     yield group
-
-
-# One tick of the clock has four moments: spans end, instants begin, instants end, spans begin.
-def _begin(span: Span) -> int:
-    return 4 * span.start + (3 if span.end > span.start else 1)
-
-
-def _end(span: Span) -> int:
-    return 4 * span.end if span.end > span.start else 4 * span.start + 2

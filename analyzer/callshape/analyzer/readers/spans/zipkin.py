@@ -1,20 +1,21 @@
 """Zipkin's JSON, version 2: an array of spans, or an array of traces."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
 
+from callshape.analyzer.readers import json_stream
 from callshape.analyzer.readers.json_stream import Record
-from callshape.analyzer.readers.spans import NEVER, Span, function_of, hex_id, values_of
+from callshape.analyzer.readers.spans import NEVER, Span, function_of, values_of
 from callshape.analyzer.readers.streams import Input
 
 
-class _Endpoint(Struct, rename="camel"):
+class _Endpoint(Struct, rename="camel", gc=False):
     service_name: str | None = None
 
 
-class _Span(Struct, rename="camel"):
+class _Span(Struct, rename="camel", eq=False, gc=False):
     trace_id: str
     id: str
     parent_id: str | None = None
@@ -41,39 +42,51 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
-    by_id: dict[tuple[str, str], list[_Span]] = {}
+    """A report without a timestamp is late data about a span, and is added to that span.
+
+    Such reports are rare, so the file is read again for their spans instead of keeping them all.
+    """
+    late: dict[tuple[str, str], dict[_Span, int]] = {}
+    for span in _reports(source, records):
+        if not span.timestamp:
+            late[span.trace_id, span.id] = {}
+        yield _span(source, span)
+    for number, span in enumerate(_reports(source, json_stream.records(source)) if late else ()):
+        if (reports := late.get((span.trace_id, span.id))) is not None:
+            reports[span] = number
+    for reports in late.values():
+        yield from (_span(source, span, numbers) for span, numbers in _joined(reports).items())
+
+
+def _reports(source: Input, records: Iterable[Record]) -> Iterator[_Span]:
     for line, record in records:
-        for span in source.typed(
-            record if isinstance(record, list) else [record], list[_Span], line
+        many = isinstance(record, list)
+        for span in (
+            source.typed(record, list[_Span], line) if many else [source.typed(record, _Span, line)]
         ):
             if span.binary_annotations is not None:
                 raise source.error("this is Zipkin's version 1; export from /api/v2", line)
-            if not source.options.values:
-                span.tags = {"error": ""} if "error" in (span.tags or ()) else None
-            by_id.setdefault((span.trace_id, span.id), []).append(span)
-    for reports in by_id.values():
-        yield from (_span(source, span) for span in _joined(reports))
+            yield span
 
 
-def _joined(reports: list[_Span]) -> list[_Span]:
-    """A report without a timestamp is late data about a span, and is added to that span."""
-    spans = [span for span in reports if span.timestamp]
+def _joined(reports: dict[_Span, int]) -> dict[_Span, list[int]]:
+    """The spans that some numbered reports with one id make up, each with its reports' numbers."""
+    spans = {span: [number] for span, number in reports.items() if span.timestamp}
     hosts = {(span.service, span.server): span for span in spans}
     for late in (span for span in reports if not span.timestamp):
-        anonymous = spans[0] if spans and not late.service else None
+        anonymous = None if late.service else next(iter(spans), None)
         span = hosts.get((late.service, late.server)) or anonymous
         if span is None and not late.kind:
             span = hosts.get((late.service, True))
-        if span is None:
-            spans.append(hosts.setdefault((late.service, late.server), late))
-        else:
-            span.name, span.parent_id = span.name or late.name, span.parent_id or late.parent_id
-            span.duration = span.duration or late.duration
-            span.tags = (span.tags or {}) | (late.tags or {})
+        span = span or hosts.setdefault((late.service, late.server), late)
+        span.name, span.parent_id = span.name or late.name, span.parent_id or late.parent_id
+        span.duration = span.duration or late.duration
+        span.tags = (span.tags or {}) | (late.tags or {})
+        spans.setdefault(span, []).append(reports[late])
     return spans
 
 
-def _span(source: Input, span: _Span) -> Span:
+def _span(source: Input, span: _Span, replaces: Sequence[int] = ()) -> Span:
     start, tags = (span.timestamp or 0) * 1000, span.tags or {}
     return Span(
         function_of(span.service, span.name),
@@ -81,8 +94,9 @@ def _span(source: Input, span: _Span) -> Span:
         start + (span.duration or 0) * 1000 if start else NEVER,
         "raised" if "error" in tags else "returned",
         values_of(source, tags.items()),
-        hex_id(span.trace_id),
-        hex_id(span.id),
-        hex_id(span.parent_id),
+        span.trace_id,
+        span.id,
+        span.parent_id,
         span.server,
+        replaces,
     )

@@ -1,0 +1,33 @@
+"""Millions of spans are kept as one column for each field, since an object each is too large."""
+
+from array import array
+from collections.abc import Iterable, Iterator, MutableSequence
+from itertools import islice
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Places = MutableSequence[int]  # rows of such columns
+
+_BATCH = 512
+
+
+def places() -> Places:
+    return array("I")
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while batch := list(islice(rest, _BATCH)):
+        yield batch
+
+
+def extended(column: MutableSequence[Any], items: list[Any]) -> MutableSequence[Any]:
+    """The column with more items. An array becomes a list at the first that it cannot hold."""
+    if isinstance(column, array):
+        try:
+            column.fromlist(items)
+            return column
+        except (OverflowError, TypeError):
+            column = column.tolist()
+    column += items
+    return column
