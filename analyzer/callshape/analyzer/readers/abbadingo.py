@@ -47,7 +47,7 @@ def _fits(words: list[str]) -> bool:
 
 def symbols(source: Input, line: int, words: list[str]) -> Events:
     """The format has no quoting, so a space in a name is spelled `%20`, and `%` as `%25`."""
-    return tuple([source.event(w.replace("%20", " ").replace("%25", "%"), line) for w in words])
+    return source.events([word.replace("%20", " ").replace("%25", "%") for word in words], line)
 
 
 def as_symbol(name: str) -> str:

@@ -6,11 +6,13 @@
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
 
-from callshape.analyzer.core.traces import Subject, Trace, Value
+from callshape.analyzer.core.traces import Events, Subject, Trace, Value
 from callshape.analyzer.readers.cleaning import clean, plain_values
 from callshape.analyzer.readers.json_stream import Record
 from callshape.analyzer.readers.streams import Input
@@ -31,18 +33,38 @@ class _Whole(Struct):
 
 def read(source: Input, records: Iterable[Record]) -> Iterator[Trace]:
     cases, roles = Cases(source), None
+    for names, alike in groupby(_flattened(source, records), itemgetter(0)):
+        if names is None:
+            yield from (_trace(source, line, record) for _, line, record in alike)
+            continue
+        first = next(alike)
+        roles = roles or columns.choose(source, names, "key", first[1])
+        texts = [key for key in (roles.event, roles.trace, roles.time) if key]
+        rows = ((line, _cells(fields, texts)) for _, line, fields in chain([first], alike))
+        cases.add(roles, [*names, *[key for key in texts if key not in names]], rows)
+    yield from cases.traces()
+
+
+def _flattened(
+    source: Input, records: Iterable[Record]
+) -> Iterator[tuple[tuple[str, ...] | None, int, dict[str, Any]]]:
+    """Each record with its line, and before that the names of its fields if it is one event."""
     for line, record in _unwrapped(source, records):
         if isinstance(record, list):
-            yield _trace(source, line, {"events": record})
+            yield None, line, {"events": record}
         elif not isinstance(record, dict):
             raise source.error("expected an array of events, or an object", line)
         elif isinstance(record.get("events"), list):
-            yield _trace(source, line, record)
+            yield None, line, record
         else:
-            fields = plain_values(record.items())
-            roles = roles or columns.choose(source, fields, "key", line)
-            cases.add(line, roles, fields)
-    yield from cases.traces()
+            yield tuple(fields := plain_values(record.items())), line, fields
+
+
+def _cells(fields: dict[str, Value], texts: list[str]) -> list[Value]:
+    """The values, with some made text, and added at the end if they are missing."""
+    for key in texts:
+        fields[key] = "" if (value := fields.get(key)) is None else str(value)
+    return list(fields.values())
 
 
 def _unwrapped(source: Input, records: Iterable[Record]) -> Iterator[Record]:
@@ -57,25 +79,34 @@ def _unwrapped(source: Input, records: Iterable[Record]) -> Iterator[Record]:
 
 def _trace(source: Input, line: int, record: dict[str, Any]) -> Trace:
     whole, names = source.typed(record, _Whole, line), source.names
-    steps = [_step(source, line, event) for event in whole.events]
-    if whole.values is not None and len(whole.values) != len(steps):
+    events, inline = _steps(source, line, whole.events)
+    if whole.values is not None and len(whole.values) != len(events):
         raise source.error("`values` and `events` differ in length", line)
-    values = [plain_values(given.items()) for given in whole.values or ()] or [v for _, v in steps]
+    values = []
+    if source.options.values:
+        given = [plain_values(each.items()) for each in whole.values or ()]
+        values = given or [inline.get(place, {}) for place in range(len(events))]
     pairs = [(names[a], names[b]) for a, b in whole.concurrent]
     given_id = next((record[key] for key in record if columns.role_of(key) == "trace"), whole.id)
     return Trace(
         clean("" if given_id is None else str(given_id)) or f"{source.name}:{line}",
-        tuple(name for name, _ in steps),
+        events,
         Subject(names[whole.subject]),
         whole.positive,
-        tuple(values) if source.options.values and any(values) else None,
+        tuple(values) if any(values) else None,
         concurrent=frozenset((min(pair), max(pair)) for pair in pairs),
     )
 
 
-def _step(
-    source: Input, line: int, event: str | int | dict[str, Any]
-) -> tuple[str, dict[str, Value]]:
-    values = plain_values(event.items()) if isinstance(event, dict) else {}
-    key = columns.of_events(source, values, "key", line) if isinstance(event, dict) else None
-    return source.event(event if key is None else values.pop(key), line), values
+def _steps(
+    source: Input, line: int, given: list[Any]
+) -> tuple[Events, dict[int, dict[str, Value]]]:
+    """The names of the events, and by place the values of those that are objects."""
+    values = {}
+    for place, event in enumerate(given):
+        if type(event) is not str:
+            if isinstance(event, dict):
+                fields = values[place] = plain_values(event.items())
+                event = fields.pop(columns.of_events(source, fields, "key", line))
+            given[place] = source.event(event, line)
+    return source.events(given, line), values

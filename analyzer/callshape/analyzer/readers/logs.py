@@ -7,7 +7,7 @@ from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.readers.cleaning import COLOUR_CODE
 from callshape.analyzer.readers.streams import Input
-from callshape.analyzer.readers.tables.cases import Cases
+from callshape.analyzer.readers.tables.cases import Cases, Row
 from callshape.analyzer.readers.tables.columns import NONE, Roles
 
 
@@ -16,11 +16,19 @@ def read(source: Input) -> Iterator[Trace]:
     timed = "time" in pattern.groupindex and source.options.time_column != NONE
     trace = "trace" if "trace" in pattern.groupindex else None
     roles = Roles("event", trace, "time" if timed else None, "date")
-    cases, matched, missed, first_missed = Cases(source, decimal_comma=False), 0, 0, 0
+    groups = {number: name for name, number in pattern.groupindex.items()}
+    names = [groups.get(number + 1, "") for number in range(pattern.groups)]
+    cases = Cases(source, decimal_comma=False)
+    cases.add(roles, names, _rows(source, pattern))
+    yield from cases.traces()
+
+
+def _rows(source: Input, pattern: re.Pattern[str]) -> Iterator[Row]:
+    matched, missed, first_missed = 0, 0, 0
     for number, line in source.lines():
         line = re.sub(COLOUR_CODE, "", line) if "\x1b" in line else line
         if match := pattern.search(line) or pattern.search(line.strip()):
-            cases.add(number, roles, match.groupdict(""))
+            yield number, match.groups("")
             matched += 1
         elif line.strip():
             missed, first_missed = missed + 1, first_missed or number
@@ -31,7 +39,6 @@ def read(source: Input) -> Iterator[Trace]:
             f"{missed:,} of {missed + matched:,} lines did not match --pattern, "
             f"the first being line {first_missed}"
         )
-    yield from cases.traces()
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

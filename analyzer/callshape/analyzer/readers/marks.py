@@ -13,6 +13,7 @@ MARKS = "callshape:marks"  # any of these words:
 NEGATIVE = "negative"
 EMPTY = "empty"  # the row stands for a trace without events
 
+_NO_SUBJECT = Subject()
 _FORMULA = re.compile(r"'*\s*[-+=@]")
 
 
@@ -33,7 +34,7 @@ def value_key(key: str) -> str:
 def details(fields: Mapping[str, Value]) -> tuple[Subject, bool]:
     """A trace's subject, and whether it is positive."""
     subject = clean(str(fields.get(SUBJECT) or ""))
-    return Subject(subject) if subject else Subject(), NEGATIVE not in str(fields.get(MARKS))
+    return Subject(subject) if subject else _NO_SUBJECT, NEGATIVE not in str(fields.get(MARKS))
 
 
 def values(fields: Mapping[str, Value], used: Collection[str | None]) -> dict[str, Value]:

@@ -15,6 +15,8 @@ from callshape.analyzer.readers.streams import Input
 
 _POSITIVE = {"trace": True, "negtrace": False}
 _DECLARATION = r"([^:]+):([NDISB])I?(\[.*\])?"  # a second letter, I, marks an input
+_KEYWORD = re.compile(r"((?ai:types|trace|negtrace))(\s[^:]*)?")
+_LINES_KEPT = 2**15
 _Signature = list[tuple[str, str]]  # the name and type of each value
 
 
@@ -29,57 +31,67 @@ def recognises(source: Input) -> bool:
     lines = (line.strip().lower() for line in source.first_lines if not line.startswith("#"))
     if next(lines, "") != "types":
         return False
-    return any(_keyword(words, {}) in _POSITIVE for _, words in source.words())
+    return any(_keyword(text.strip(), {}) in _POSITIVE for _, text in source.lines())
 
 
 def read(source: Input) -> Iterator[Trace]:
     types: dict[str, _Signature] = {}
+    known: dict[str, tuple[str, Values]] = {}  # by the text of the line, as most come again
     for keyword, start, rows in _blocks(source, types):
+        if keyword == "types" or len(known) > _LINES_KEPT:
+            known.clear()
         if keyword == "types":
             types.clear()
-            types.update({words[0]: _signature(source, line, words) for line, words in rows})
+            types.update(_signature(source, line, text) for line, text in rows)
             continue
-        values = tuple(_values(source, line, words, types) for line, words in rows)
-        yield Trace(
-            f"{source.name}:{start}",
-            tuple(source.event(words[0], line) for line, words in rows),
-            positive=_POSITIVE[keyword],
-            values=values if source.options.values else None,
-        )
+        steps = [
+            known.get(text) or known.setdefault(text, _step(source, line, text, types))
+            for line, text in rows
+        ]
+        events = tuple([event for event, _ in steps])
+        values = tuple([values for _, values in steps]) if source.options.values else None
+        yield Trace(f"{source.name}:{start}", events, positive=_POSITIVE[keyword], values=values)
 
 
-def _keyword(words: list[str], types: dict[str, _Signature]) -> str | None:
-    word = words[0].lower()
-    if word not in ("types", *_POSITIVE) or words[0] in types:
-        return None
-    return None if any(":" in rest for rest in words[1:]) else word
+def _keyword(text: str, types: dict[str, _Signature]) -> str | None:
+    match = _KEYWORD.fullmatch(text)
+    return match[1].lower() if match and match[1] not in types else None
 
 
 def _blocks(
     source: Input, types: dict[str, _Signature]
-) -> Iterator[tuple[str, int, list[tuple[int, list[str]]]]]:
-    """Each keyword, with its line and the rows below it."""
-    block: tuple[str, int, list[tuple[int, list[str]]]] | None = None
-    for line, words in source.words():
-        if keyword := _keyword(words, types):
+) -> Iterator[tuple[str, int, list[tuple[int, str]]]]:
+    """Each keyword, with its line and the lines below it."""
+    block: tuple[str, int, list[tuple[int, str]]] | None = None
+    for line, text in source.lines():
+        if not (text := text.strip()) or text[0] == "#":
+            continue
+        if text[0] in "tTnN" and (keyword := _keyword(text, types)):
             if block:
                 yield block
             block = keyword, line, []
-        elif not words[0].startswith("#"):
-            if not block:
-                raise source.error("a MINT file starts with `types`", line)
-            block[2].append((line, words))
+        elif block:
+            block[2].append((line, text))
+        else:
+            raise source.error("a MINT file starts with `types`", line)
     if block:
         yield block
 
 
-def _signature(source: Input, line: int, words: list[str]) -> _Signature:
+def _signature(source: Input, line: int, text: str) -> tuple[str, _Signature]:
+    event, *declarations = text.split()
     signature = []
-    for word in words[1:]:
+    for word in declarations:
         if not (match := re.fullmatch(_DECLARATION, word)):
             raise source.error(f"{word!r} is not NAME:TYPE with a type N, D, I, S or B", line)
         signature.append((match[1], match[2]))
-    return signature
+    return event, signature
+
+
+def _step(source: Input, line: int, text: str, types: dict[str, _Signature]) -> tuple[str, Values]:
+    words = text.split()
+    values = _values(source, line, words, types)
+    return source.event(words[0], line), values
 
 
 def _values(source: Input, line: int, words: list[str], types: dict[str, _Signature]) -> Values:

@@ -1,10 +1,10 @@
 """What a user can say about input that does not speak for itself."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 
-from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.core.choices import require_choice
 
 InputFormat = Literal["text", "events", "abbadingo", "stamina", "mint", "table", "json", "xes"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -22,5 +22,5 @@ class ReadOptions(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         for name, kind in ("input_format", InputFormat), ("date_order", DateOrder):
-            if getattr(self, name) not in (None, *get_args(kind)):
-                raise CallshapeError(f"{name} must be one of {', '.join(get_args(kind))}")
+            if (value := getattr(self, name)) is not None:
+                require_choice(name, value, kind)

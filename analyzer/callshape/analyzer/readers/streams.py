@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import BinaryIO, TextIO, TypeVar, cast
 import msgspec
 
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
+from callshape.analyzer.core.traces import Events
 from callshape.analyzer.readers import limits
 from callshape.analyzer.readers.cleaning import Names, without_surrogates
 from callshape.analyzer.readers.options import ReadOptions
@@ -42,6 +43,11 @@ class Input:
         if text is None or not (name := self.names[str(text)]):
             raise self.error("an event has no name", line)
         return name
+
+    def events(self, texts: Iterable[str], line: int) -> Events:
+        if not all(names := tuple(map(self.names.__getitem__, texts))):
+            raise self.error("an event has no name", line)
+        return names
 
     def notice(self, message: str) -> None:
         warnings.warn(f"{self.name}: {message}", CallshapeWarning, stacklevel=2)

@@ -1,8 +1,10 @@
 """Event tables: CSV and its kin, with a header and one event a row."""
 
 import csv
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import io
+from array import array
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from callshape.analyzer.core.names import counted
@@ -11,7 +13,7 @@ from callshape.analyzer.readers import limits, marks
 from callshape.analyzer.readers.cleaning import clean
 from callshape.analyzer.readers.streams import Input
 from callshape.analyzer.readers.tables import columns
-from callshape.analyzer.readers.tables.cases import Cases
+from callshape.analyzer.readers.tables.cases import Cases, Row
 from callshape.analyzer.readers.tables.times import looks_like_date
 
 _DELIMITERS = ",;\t|"
@@ -58,17 +60,8 @@ def read(source: Input) -> Iterator[Trace]:
     for name in roles:
         if name and header.names.count(name) > 1:
             raise source.error(f"two columns have the name {name!r}", header.line)
-    cases, last = Cases(source, decimal_comma=header.delimiter == ";"), None
-    for line, cells in _rows(source, header):
-        fields = dict(zip(header.names, cells, strict=False))
-        if roles.trace and fields.get(roles.trace) == roles.trace:
-            raise source.error("this seems to be an event; put a header above it", header.line)
-        cases.add(line, roles, fields)
-        last = line, cells[0]
-    if last is None:
-        raise source.error("the table has no rows below its header")
-    if last[1].lower().rstrip(":") in _TOTALS and header.names[0] != roles.event:
-        raise source.error("the last row seems to hold totals, not an event; remove it", last[0])
+    cases = Cases(source, decimal_comma=header.delimiter == ";")
+    cases.add(roles, header.names, _rows(source, header, roles))
     yield from cases.traces()
 
 
@@ -94,41 +87,51 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [clean(marks.from_cell(cell)) for cell in cells]
 
 
-def _rows(source: Input, header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """The rows with content. A header that comes again, as in joined files, is not one."""
-    width = max(place for place, name in enumerate(header.names, 1) if name)
-    short: list[int] = []
-    for line, row in _parsed(source, header):
-        cells = [marks.from_cell(cell.strip()) for cell in row]
-        if not any(cells) or _repeats(header, cells) or _is_rule(header, line, cells):
-            continue
-        if any(cells[len(header.names) :]):
-            cause = f"the row has {len(cells)} cells, and the header {len(header.names)}"
-            raise source.error(cause, line)
-        short += [line] * (len(cells) < width)
-        yield line, cells
+def _rows(source: Input, header: _Header, roles: columns.Roles) -> Iterator[Row]:
+    """The rows with content, each with a cell for every column."""
+    names, width = header.names, max(place for place, name in enumerate(header.names, 1) if name)
+    trace, last, short = names.index(roles.trace) if roles.trace else None, None, array("Q")
+    for last in _parsed(source, header):
+        line, cells = last
+        if len(cells) != len(names):
+            if any(cells[len(names) :]):
+                cause = f"the row has {len(cells)} cells, and the header {len(names)}"
+                raise source.error(cause, line)
+            short.extend([line] * (len(cells) < width))
+            cells += [""] * (len(names) - len(cells))
+        if trace is not None and cells[trace] == roles.trace:
+            raise source.error("this seems to be an event; put a header above it", header.line)
+        yield last
     if short:
         rows = counted(len(short), "row")
         source.notice(f"the last cells are missing in {rows}, the first on line {short[0]}")
+    if last is None:
+        raise source.error("the table has no rows below its header")
+    if last[1][0].lower().rstrip(":") in _TOTALS and names[0] != roles.event:
+        raise source.error("the last row seems to hold totals, not an event; remove it", last[0])
 
 
-def _repeats(header: _Header, cells: list[str]) -> bool:
-    return cells[1:] == header.names[1:] and clean(cells[0]) == header.names[0]
-
-
-def _is_rule(header: _Header, line: int, cells: list[str]) -> bool:
-    """Markdown and database shells draw a line below the header."""
-    return line == header.line + 1 and "---" in (text := "".join(cells)) and not text.strip("-:+")
-
-
-def _parsed(source: Input, header: _Header) -> Iterable[tuple[int, list[str]]]:
+def _parsed(source: Input, header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """The rows, except blank ones, a rule below the header, and the header if it comes again."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))
-    lines = (f"{line}\n" for _, line in islice(source.lines(), header.line, None))
-    rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    line = header.line + 1
+    lines = chain.from_iterable(io.StringIO(f"{block}\n") for block in source.blocks())
+    below = islice(lines, header.line, None)
+    rows = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    line = top = header.line + 1
+    first, *others = header.names
     try:
         for row in rows:
-            yield line, row
-            line = header.line + rows.line_num + 1
+            text = "".join(cells := [cell.strip() for cell in row])
+            if "'" in text:
+                cells = [marks.from_cell(cell) for cell in cells]
+            repeats = cells[1:] == others and text and clean(cells[0]) == first
+            if text and not repeats and not (line == top and _is_rule(text)):
+                yield line, cells
+            line = top + rows.line_num
     except csv.Error as error:
         raise source.error(f"a quote is misplaced or never closed ({error})", line) from error
+
+
+def _is_rule(text: str) -> bool:
+    """Markdown and database shells draw a line below the header."""
+    return "---" in text and not text.strip("-:+")

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.streams import BLOCK, Input
 
 SAMPLE = 30  # lines
 _SUSPICIOUS_LINES = 10
@@ -22,11 +23,17 @@ def read(source: Input) -> Iterator[Trace]:
         if line == "{" and not source.options.input_format:
             cause = "JSON seems to start here; give --input-format json for spans, or else text"
             raise source.error(cause, number)
-        events = tuple(map(name, line.split()))
+        events = tuple(map(name, line.split() if len(line) <= BLOCK else _words(line)))
         if not all(events):  # a word of nothing but invisible characters
             events = tuple(filter(None, events))
         if events:
             yield Trace(f"{file}:{number}", events)
+
+
+def _words(line: str) -> Iterator[str]:
+    """Piece by piece, since all the words of a long line would take ten times its memory."""
+    pieces = re.finditer(rf".{{1,{BLOCK}}}\S*", line)
+    return chain.from_iterable(piece[0].split() for piece in pieces)
 
 
 def _question(source: Input) -> None:

@@ -1,7 +1,6 @@
 """XES (IEEE 1849), the XML form of event logs. Events keep the order of the document."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from xml.parsers import expat
 
 from callshape.analyzer.core.errors import CallshapeError
@@ -12,6 +11,7 @@ from callshape.analyzer.readers.streams import BLOCK, Input
 
 _NAME = "concept:name"
 _TIME = "time:timestamp"
+_HOLDERS = {"event": "trace", "trace": "log"}
 _PARSERS: dict[str, Callable[[str], Value]] = {
     "int": number,
     "float": float,
@@ -67,29 +67,26 @@ class _Log:
         raise self.error("XES has no DOCTYPE, and callshape expands no XML entities")
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        tag, above = name.rpartition(":")[2], self.path
-        if not above and tag != "log":
-            raise self.error(f"this XML is not XES: its root is <{name}>, not <log>")
-        if len(above) >= limits.DEPTH:
+        tag, above = name.rpartition(":")[2] if ":" in name else name, self.path
+        if not above:
+            if tag != "log":
+                raise self.error(f"this XML is not XES: its root is <{name}>, not <log>")
+        elif len(above) >= limits.DEPTH:
             raise self.error(f"the XML is nested past the limit of {limits.DEPTH} levels")
-        if tag == "trace" or tag == "event":
-            self._open(tag)
-        elif above == ["log", "trace", "event"]:
-            self.fields |= _attribute(tag, attributes)
-        elif above == ["log", "trace"]:
-            self.details |= _attribute(tag, attributes)
-        above.append(tag)
-
-    def _open(self, tag: str) -> None:
-        if tag == "trace" and self.path == ["log"]:
+        elif tag == "event" and above[-1] == "trace":
+            self.fields = {}
+        elif tag == "trace" and len(above) == 1:
             self.line, self.details = self.parser.CurrentLineNumber, {}
             self.events, self.values = [], []
-        elif tag == "event" and self.path == ["log", "trace"]:
-            self.fields = {}
-        else:
-            raise self.error(
-                f"<{tag}> must stand directly in <{'log' if tag == 'trace' else 'trace'}>"
+        elif tag in _HOLDERS:
+            raise self.error(f"<{tag}> must stand directly in <{_HOLDERS[tag]}>")
+        elif above[-1] in _HOLDERS and "key" in attributes and "value" in attributes:
+            fields, text = (
+                self.fields if above[-1] == "event" else self.details,
+                attributes["value"],
             )
+            fields[attributes["key"]] = _typed(tag, text) if tag in _PARSERS else text
+        above.append(tag)
 
     def _end(self, _name: str) -> None:
         tag = self.path.pop()
@@ -111,10 +108,8 @@ class _Log:
             self.values.append(plain_values(marks.values(self.fields, (self.key, _TIME)).items()))
 
 
-def _attribute(tag: str, attributes: dict[str, str]) -> dict[str, Value]:
-    """Lists and containers have no value of their own, and give nothing."""
-    if "key" not in attributes or "value" not in attributes:
-        return {}
-    with suppress(ValueError):
-        return {attributes["key"]: _PARSERS.get(tag, str)(attributes["value"])}
-    return {attributes["key"]: attributes["value"]}
+def _typed(tag: str, text: str) -> Value:
+    try:
+        return _PARSERS[tag](text)
+    except ValueError:
+        return text

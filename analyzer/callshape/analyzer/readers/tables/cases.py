@@ -1,6 +1,8 @@
 """Gathers events, which come one at a time and mixed, into traces."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NoReturn
 
 from msgspec import Struct
 
@@ -12,39 +14,50 @@ from callshape.analyzer.readers.tables import times
 from callshape.analyzer.readers.tables.columns import Roles
 from callshape.analyzer.readers.tables.numbers import give_types
 
+Row = tuple[int, Sequence[Any]]  # a line and its cells
 
-class _Case(Struct):
+
+class _Case(Struct, gc=False):
     subject: Subject
     positive: bool
     events: list[str] = []
-    times: list[str] = []
+    times: list[int] = []  # their numbers in the `Times`
     values: list[dict[str, Value]] = []
 
 
 class Cases:
     def __init__(self, source: Input, decimal_comma: bool | None = None) -> None:
-        """With `decimal_comma` either way, the fields are text that is still to be typed."""
+        """With `decimal_comma` either way, the cells are text that is still to be typed."""
         self._source, self._decimal_comma = source, decimal_comma
         self._cases: dict[str, _Case] = {}
-        self._times: dict[str, int] = {}  # the first line of each
+        self._times = times.Times()
 
-    def add(self, line: int, roles: Roles, fields: Mapping[str, Value]) -> None:
+    def add(self, roles: Roles, names: Sequence[str], rows: Iterable[Row]) -> None:
+        """Each row has a cell for each name. Those of the roles are text."""
+        event, trace, time, date, marked = _places((*roles, marks.MARKS), tuple(names))
+        cases, known, valued = self._cases, self._source.names, self._source.options.values
+        for line, cells in rows:
+            key = self._source.name if trace is None else cells[trace]
+            if (case := cases.get(key)) is None:
+                case = self._case(line, roles, dict(zip(names, cells, strict=False)))
+            if marked is not None and marks.EMPTY in str(cells[marked]):
+                continue
+            case.events.append(known[cells[event]] or self._refuse(line, roles.event))
+            if time is not None:
+                text = cells[time].strip()
+                if date is not None and ":" in text[:3] and cells[date]:
+                    text = f"{cells[date]} {text}"
+                case.times.append(self._times.number(text, line))
+            if valued:
+                case.values.append(marks.values(dict(zip(names, cells, strict=False)), roles))
+
+    def _case(self, line: int, roles: Roles, fields: Mapping[str, Value]) -> _Case:
         if not self._cases and not roles.time:
             self._mention_dates(marks.values(fields, roles))
-        name = self._text(line, fields, roles.trace) if roles.trace else self._source.name
-        if (case := self._cases.get(name)) is None:
-            case = self._cases[name] = _Case(*marks.details(fields))
-        if marks.EMPTY in str(fields.get(marks.MARKS)):
-            return
-        case.events.append(self._source.names[self._text(line, fields, roles.event)])
-        if roles.time:
-            time = str(fields.get(roles.time, "")).strip()
-            if roles.date and roles.date in fields and ":" in time[:3]:
-                time = f"{fields[roles.date]} {time}"
-            case.times.append(time)
-            self._times.setdefault(time, line)
-        if self._source.options.values:
-            case.values.append(marks.values(fields, roles))
+        name = self._source.name
+        if roles.trace:
+            name = clean(str(fields[roles.trace])) or self._refuse(line, roles.trace)
+        return self._cases.setdefault(name, _Case(*marks.details(fields)))
 
     def traces(self) -> Iterator[Trace]:
         cases = self._cases.values()
@@ -57,15 +70,12 @@ class Cases:
         clock = times.Clock(self._source, self._times, bool(self._decimal_comma))
         for name, case in self._cases.items():
             order = clock.order(case.times) if case.times else range(len(case.events))
-            values = tuple(case.values[i] for i in order) if valued else None
-            events = tuple(case.events[i] for i in order)
+            values = tuple([case.values[i] for i in order]) if valued else None
+            events = tuple([case.events[i] for i in order])
             yield Trace(name, events, case.subject, case.positive, values)
 
-    def _text(self, line: int, fields: Mapping[str, Value], key: str) -> str:
-        value = fields.get(key)
-        if value is None or not (text := clean(str(value))):
-            raise self._source.error(f"{key!r} is empty or missing", line)
-        return text
+    def _refuse(self, line: int, key: str) -> NoReturn:
+        raise self._source.error(f"{key!r} is empty or missing", line)
 
     def _mention_spellings(self) -> None:
         spellings: dict[str, str] = {}
@@ -83,3 +93,8 @@ class Cases:
                 f"events are taken in the order of the file; to order them by {dated[0]!r}, "
                 "name it with --time-column, or else give `none`"
             )
+
+
+@lru_cache(maxsize=1024)
+def _places(wanted: tuple[str | None, ...], names: tuple[str, ...]) -> list[Any]:
+    return [names.index(name) if name in names else None for name in wanted]

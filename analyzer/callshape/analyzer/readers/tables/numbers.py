@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from callshape.analyzer.core.traces import Value
 from callshape.analyzer.readers.cleaning import number
@@ -17,18 +17,24 @@ _AMOUNT = re.compile(r"[$€£¥]? ?[-+]?\d[\d,]*(\.\d+)? ?([$€£¥%]|[A-Za-z]
 _TRUTHS = {"true": True, "false": False}
 
 
-def plain_numbers(cells: Collection[str], decimal_comma: bool) -> dict[str, str] | None:
+def plain_numbers(cells: Collection[str], decimal_comma: bool) -> list[str] | None:
     """Each cell as Python would spell it, if all are numbers.
 
     `1,234` can be read two ways. Where no cell settles that, `decimal_comma` does.
     """
-    spelled = {cell: unicodedata.normalize("NFKC", cell).replace("\u2212", "-") for cell in cells}
-    texts = spelled.values()
-    point = all(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) for text in texts)
-    commas = any("," in text for text in texts)
-    if commas and (decimal_comma or not point) and all(map(_COMMA.fullmatch, texts)):
-        return {cell: re.sub("[. ']", "", t).replace(",", ".") for cell, t in spelled.items()}
-    return {cell: re.sub("[, ']", "", text) for cell, text in spelled.items()} if point else None
+    point = all(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) for text in _ascii(cells))
+    comma = (decimal_comma or not point) and all(map(_COMMA.fullmatch, _ascii(cells)))
+    if comma and any("," in text for text in _ascii(cells)):
+        return [_ungrouped(text, ".").replace(",", ".") for text in _ascii(cells)]
+    return [_ungrouped(text, ",") for text in _ascii(cells)] if point else None
+
+
+def _ascii(cells: Iterable[str]) -> Iterator[str]:
+    return (unicodedata.normalize("NFKC", cell).replace("\u2212", "-") for cell in cells)
+
+
+def _ungrouped(text: str, separator: str) -> str:
+    return text.replace(separator, "").replace(" ", "").replace("'", "")
 
 
 def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> dict[str, str]:
@@ -70,7 +76,7 @@ def _meanings(cells: set[str], decimal_comma: bool) -> dict[str, Value]:
     numeric = {cell for cell in given if cell.isdigit() or plain_numbers([cell], decimal_comma)}
     texts: dict[str, Value] = {cell: cell for cell in cells}
     if len(numeric) > len(given) / 2 and (numbers := plain_numbers(numeric, decimal_comma)):
-        return texts | missing | {cell: _finite(text) for cell, text in numbers.items()}
+        return texts | missing | dict(zip(numeric, map(_finite, numbers), strict=True))
     return texts
 
 

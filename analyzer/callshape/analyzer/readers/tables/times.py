@@ -5,7 +5,8 @@ is asked only if they put the events of some trace in different orders.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
@@ -24,32 +25,48 @@ _TIME_OF_DAY = re.compile(
     r"\s*(?:(?P<sign>[-+])(?P<oh>\d\d?):?(?P<om>\d\d)?)?(?:\s*\(?(?P<zone>[a-z]{2,5})\b\)?)?"
 )
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)[t_ -]?(\d\d)(\d\d)(\d\d)")
+_YEAR = re.compile(r"\d{4}")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 _LEAP_YEAR = "2000"  # for logs that leave the year out
 _SECOND = 10**18
+_LONGEST_MINUTE = 61 * _SECOND
 _DAY = 86_400 * _SECOND
 _PERIODS = {0: _DAY, 2: 366 * _DAY}  # by the number of fields in the date
 _LONGEST = 100
 _OR_FILE_ORDER = "with --time-column none, events keep the order of the file"
 
 _Frame = tuple[int, str]  # the number of fields in the date, and the zone
-_Moments = Mapping[str, Decimal | int]
+_Moments = Sequence[Decimal | int]  # for each of the `Times`
+
+
+class Times:
+    """The distinct times of a file as it spells them, numbered in order of appearance."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self.lines = array("Q")  # on which each first stands
+
+    def number(self, text: str, line: int) -> int:
+        if (number := self.numbers.get(text)) is None:
+            number = self.numbers[text] = len(self.lines)
+            self.lines.append(line)
+        return number
 
 
 class Clock:
-    def __init__(self, source: Input, lines: Mapping[str, int], decimal_comma: bool) -> None:
-        """`lines` has each distinct time, with the line on which it first stands."""
-        self._source, self._lines = source, lines
+    def __init__(self, source: Input, times: Times, decimal_comma: bool) -> None:
+        self._source, self._texts, self._lines = source, list(times.numbers), times.lines
         self._readings: dict[str, _Moments] = {}
         self._period = 0  # after which the times start over, if they lack a date or a year
-        if "" in lines:
-            raise source.error(f"there is no time; {_OR_FILE_ORDER}", lines[""])
-        if (numbers := plain_numbers(lines, decimal_comma) or _padded(lines)) is not None:
-            self._readings["number"] = {text: Decimal(plain) for text, plain in numbers.items()}
+        if (blank := times.numbers.get("")) is not None:
+            raise source.error(f"there is no time; {_OR_FILE_ORDER}", times.lines[blank])
+        times.numbers.clear()  # to make room for the moments
+        if numbers := plain_numbers(self._texts, decimal_comma) or _padded(self._texts):
+            self._readings["number"] = list(map(Decimal, numbers))
         else:
             self._read_dates()
 
-    def order(self, times: Sequence[str]) -> list[int]:
+    def order(self, times: Sequence[int]) -> list[int]:
         """The indices from earliest to latest. Equal times keep their order."""
         orders = [
             sorted(range(len(times)), key=[moments[time] for time in times].__getitem__)
@@ -59,48 +76,48 @@ class Clock:
             if other != orders[0]:
                 time = next(times[a] for a, b in zip(orders[0], other, strict=True) if a != b)
                 choices = " or ".join(self._readings)
-                cause = f"the order of events depends on how {time!r} is read"
+                cause = f"the order of events depends on how {self._texts[time]!r} is read"
                 raise self._source.error(f"{cause}; give --date-order {choices}", self._lines[time])
         if self._period:
             self._refuse_starting_over(times)
         return orders[0]
 
-    def _refuse_starting_over(self, times: Sequence[str]) -> None:
+    def _refuse_starting_over(self, times: Sequence[int]) -> None:
         """From 23:59 to 00:01 is more likely two minutes on than a row out of order."""
-        moments = next(iter(self._readings.values()))
+        moments, texts = next(iter(self._readings.values())), self._texts
         for earlier, later in pairwise(times):
             if moments[earlier] - moments[later] > 0.8 * self._period:
-                cause = (
-                    f"{later!r} may come before or after {earlier!r}, as their dates are partial"
-                )
-                raise self._source.error(f"{cause}; {_OR_FILE_ORDER}", self._lines[later])
+                doubt = f"{texts[later]!r} may come before or after {texts[earlier]!r}"
+                cause = f"{doubt}, as their dates are partial; {_OR_FILE_ORDER}"
+                raise self._source.error(cause, self._lines[later])
 
     def _read_dates(self) -> None:
         wanted, failures = self._source.options.date_order, []
         for order in [wanted] if wanted else get_args(DateOrder):
             moments, failure = self._read_as(order)
             if failure:
-                failures.append(failure)
+                failures.append((self._lines[len(moments)], failure))
             else:
                 self._readings[order] = moments
-                if all(re.match(r"\d{4}", time) for time in self._lines):
+                if all(map(_YEAR.match, self._texts)):
                     return  # with the year first, all readings agree
         if not self._readings:
             line, cause = max(failures)
             raise self._source.error(f"{cause}; {_OR_FILE_ORDER}", line)
 
-    def _read_as(self, order: str) -> tuple[_Moments, tuple[int, str] | None]:
-        moments: dict[str, Decimal | int] = {}
-        first: tuple[str, _Frame] | None = None
-        for text, line in self._lines.items():
+    def _read_as(self, order: str) -> tuple[_Moments, str | None]:
+        """The moments as far as they can be read, and what is wrong with the next."""
+        moments: list[int] = []
+        first: _Frame | None = None
+        for text in self._texts:
             try:
-                moments[text], frame = _moment(text, order)
+                moment, frame = _moment(text, order)
             except ValueError:
-                return {}, (line, f"cannot read {text[:_LONGEST]!r} as a time")
-            first = first or (text, frame)
-            if frame != first[1]:
-                return {}, (line, f"cannot compare the times {first[0]!r} and {text!r}")
-        self._period = _PERIODS.get(first[1][0], 0) if first else 0
+                return moments, f"cannot read {text[:_LONGEST]!r} as a time"
+            if frame != (first := first or frame):
+                return moments, f"cannot compare the times {self._texts[0]!r} and {text!r}"
+            moments.append(moment)
+        self._period = _PERIODS.get(first[0], 0) if first else 0
         return moments, None
 
 
@@ -111,9 +128,9 @@ def looks_like_date(text: str) -> bool:
     return False
 
 
-def _padded(cells: Mapping[str, int]) -> dict[str, str] | None:
+def _padded(cells: list[str]) -> list[str] | None:
     """Counters such as 001, which as values would be codes."""
-    return {c: c for c in cells} if all(re.fullmatch(r"\d+(\.\d+)?", c) for c in cells) else None
+    return cells if all(re.fullmatch(r"\d+(\.\d+)?", cell) for cell in cells) else None
 
 
 def _moment(text: str, order: str) -> tuple[int, _Frame]:
@@ -122,24 +139,31 @@ def _moment(text: str, order: str) -> tuple[int, _Frame]:
         raise ValueError
     text = text.lower().strip("[]")
     if compact := _COMPACT.match(text):
-        text = compact.expand(r"\1-\2-\3 \4:\5:\6") + text[compact.end() :]
-    time = _TIME_OF_DAY.search(text)
-    rest = f"{text[: time.start()]} {text[time.end() :]}".strip() if time else text
-    day, fields = _day(rest, order) if rest or not time else (0, 0)
-    seconds, zone = _seconds(time) if time else (0, "")
-    part = int((time["part"] or "" if time else "").ljust(18, "0"))
-    return day * _DAY + seconds * _SECOND + part, (fields, zone)
-
-
-def _seconds(time: re.Match[str]) -> tuple[int, str]:
-    hour, minute, second = (int(time[field] or 0) for field in "hms")
-    if hour > (12 if time["half"] else 24) or minute > 59 or second > 60:
+        text = "{}-{}-{} {}:{}:{}".format(*compact.groups()) + text[compact.end() :]
+    if not (time := _TIME_OF_DAY.search(text)):
+        day, fields = _day(text, order)
+        return day * _DAY, (fields, "")
+    parts, rest = time.groups(""), f"{text[: time.start()]} {text[time.end() :]}"
+    minute, frame = _minute(rest, order, parts[:2], parts[4:])
+    if (within := int(parts[2] + parts[3].ljust(18, "0"))) >= _LONGEST_MINUTE:
         raise ValueError
-    if time["half"]:
-        hour = hour % 12 + 12 * (time["half"] == "p")
-    offset = int(time["oh"] or 0) * 60 + int(time["om"] or 0)
-    minutes = hour * 60 + minute + (offset if time["sign"] == "-" else -offset)
-    return minutes * 60 + second, "utc" if time["utc"] or time["sign"] else time["zone"] or ""
+    return minute + within, frame
+
+
+@lru_cache(maxsize=2**12)
+def _minute(
+    rest: str, order: str, clock: tuple[str, ...], after: tuple[str, ...]
+) -> tuple[int, _Frame]:
+    """When a minute starts. `clock` and `after` are the groups around the seconds."""
+    (hour, minute), (half, utc, sign, offset_hours, offset_minutes, zone) = map(int, clock), after
+    if hour > (12 if half else 24) or minute > 59:
+        raise ValueError
+    if half:
+        hour = hour % 12 + 12 * (half == "p")
+    offset = int(offset_hours or 0) * 60 + int(offset_minutes or 0)
+    minutes = hour * 60 + minute + (offset if sign == "-" else -offset)
+    day, fields = _day(rest.strip(), order) if rest.strip() else (0, 0)
+    return day * _DAY + minutes * 60 * _SECOND, (fields, "utc" if utc or sign else zone)
 
 
 @lru_cache(maxsize=2**14)
