@@ -1,31 +1,45 @@
 """Finds the values that each event most often came with, state by state."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.parameters import Parameters
-from callshape.analyzer.core.traces import TraceSet, Value
+from callshape.analyzer.core.traces import Trace, TraceSet, Value, Values
 
 KEPT = 5
 
-# The type's name keeps `1`, `1.0` and `True` apart.
-_Key = tuple[tuple[str, Value, str], ...]
+_Uses = list[dict[str, list[Values]]]  # for each state and event, the values that it came with
 
 
 def common_parameters(automaton: Automaton, traces: TraceSet) -> tuple[Parameters, ...]:
-    seen: dict[tuple[int, str], Counter[_Key]] = defaultdict(Counter)
+    uses: _Uses = [defaultdict(list) for _ in automaton.out] if traces.valued else []
     for trace in traces.valued:
-        if not trace.positive or not trace.values:
-            continue
-        states = frozenset([START])
-        for event, values in zip(trace.events, trace.values, strict=True):
-            key = tuple((name, value, type(value).__name__) for name, value in values.items())
-            for state in states:
-                if key and event in automaton.out[state]:
-                    seen[state, event][key] += 1
-            states = automaton.step(states, event, values)
+        if trace.positive and trace.values:
+            _note(trace, automaton, uses)
     return tuple(
-        Parameters(state, event, {name: value for name, value, _ in key}, count)
-        for (state, event), keys in sorted(seen.items())
-        for key, count in keys.most_common(KEPT)
+        Parameters(state, event, values, count)
+        for state, by_event in enumerate(uses)
+        for event in sorted(by_event.keys() & automaton.out[state].keys())
+        for values, count in _commonest(by_event[event])
     )
+
+
+def _note(trace: Trace, automaton: Automaton, uses: _Uses) -> None:
+    out, states = automaton.out, {START}
+    for event, values in zip(trace.events, trace.values or (), strict=True):
+        sources, states = states, set()
+        for state in sources:
+            uses[state][event].append(values)
+            for t in out[state].get(event, ()):
+                if not t.guard or t.guard.holds(values):
+                    states.add(t.target)
+
+
+def _commonest(uses: Iterable[Values]) -> Iterator[tuple[dict[str, Value], int]]:
+    # The types keep `1`, `1.0` and `True` apart.
+    keys = Counter((*v, *v.values(), *map(type, v.values())) for v in uses if v)
+    for key, count in keys.most_common(KEPT):
+        size = len(key) // 3
+        yield dict(zip(key[:size], key[size:], strict=False)), count
