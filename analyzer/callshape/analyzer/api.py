@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -15,9 +15,11 @@ from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.model_file import save
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.core.traces import Trace, View
-from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.readers import ReadOptions
 from callshape.analyzer.sources import Source, gather, no_traces
+
+if TYPE_CHECKING:
+    from callshape.analyzer.mining.options import MineOptions
 
 __all__ = ["check", "diff", "load", "mine", "models_from", "read", "save"]
 
@@ -31,9 +33,10 @@ def read(*paths: str | Path, view: View | None = None, **options: Any) -> Source
     return Source(paths, view, ReadOptions(**options))
 
 
-def mine(traces: Traces, options: MineOptions | None = None, **choices: Any) -> list[Model]:
+def mine(traces: Traces, options: "MineOptions | None" = None, **choices: Any) -> list[Model]:
     """Learn one model for each subject. The choices are the fields of `MineOptions`."""
     from callshape.analyzer import mining
+    from callshape.analyzer.mining.options import MineOptions
 
     options = options or MineOptions.of(**choices)
     sets = gather(_stream(traces, values=options.learner == "efsm"))
@@ -89,8 +92,10 @@ def holds_models(path: Path) -> bool:
     return model_file.is_model_file(path)
 
 
-def models_from(source: Source, options: MineOptions | None = None) -> list[Model]:
+def models_from(source: Source, options: "MineOptions | None" = None) -> list[Model]:
     """The models in a model file or a baseline, or else those mined from traces."""
+    from callshape.analyzer.mining.options import MineOptions
+
     if len(source.paths) > 1 or not holds_models(path := Path(source.paths[0])):
         return mine(source, options)
     if options not in (None, MineOptions()):

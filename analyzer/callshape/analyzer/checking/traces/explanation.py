@@ -1,10 +1,13 @@
 """Puts into words where a trace leaves a model, and what would make it fit."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
-from itertools import groupby
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import groupby, islice
 
+from callshape.analyzer.checking.traces.judge import Departure
 from callshape.analyzer.checking.traces.repair import BUDGET, Edit, smallest_edit
+from callshape.analyzer.core.automaton import States
+from callshape.analyzer.core.calls import RAISE
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import joined
@@ -14,17 +17,17 @@ LISTED = 5  # expected events, and edits
 LEAST_EFFORT = 100
 
 
-def explain(model: Model, trace: Trace, departure: int, rank: int) -> Finding:
+def explain(model: Model, trace: Trace, where: Departure, rank: int) -> Finding:
     """The finding for a trace. Others that need the same first edit get the same id.
 
     The further down in `rank` a departure is among those of its model, the less effort it gets.
     """
-    events = trace.events
+    events, departure = trace.events, where.at
     edits = smallest_edit(model.automaton, events, departure, max(LEAST_EFFORT, BUDGET // rank))
     fixes = list(_fixes(model, events, edits or []))
     details = [
         ("trace", model.spell(events, departure)),
-        ("expected", _expected(model, events[:departure])),
+        ("expected", _expected(model, where.states)),
     ]
     if fixes:
         more = [f"and {len(fixes) - LISTED} more edits"] if len(fixes) > LISTED else []
@@ -72,7 +75,7 @@ def _what_happened(model: Model, events: Events, departure: int) -> str:
     if model.subject.view == "calls":
         if event is None:
             return f"{model.title} ends " + (f"after {before}" if before else "without a call")
-        verb = "raises" if event == "raise" else f"calls {event}"
+        verb = "raises" if event == RAISE else f"calls {event}"
         return f"{model.title} {verb} " + (f"after {before}" if before else "first")
     whose = "a trace" if model.subject.view != "objects" else f"a {model.title}"
     if event is None:
@@ -80,8 +83,8 @@ def _what_happened(model: Model, events: Events, departure: int) -> str:
     return f"{event} comes after {before}" if before else f"{whose} starts with {event}"
 
 
-def _expected(model: Model, prefix: Events) -> str:
-    position, uses = model.automaton.after(prefix), Counter[str]()
+def _expected(model: Model, states: States) -> str:
+    position, uses = model.automaton.position(states), Counter[str]()
     for state in sorted(position.states):
         for event, transitions in model.automaton.out[state].items():
             uses[model.label(event)] += sum(t.count for t in transitions)
@@ -114,7 +117,8 @@ def _fixes(model: Model, events: Events, edits: list[Edit]) -> Iterator[tuple[Ha
 def _broken_rule(model: Model, events: Events, involved: set[str]) -> str | None:
     """Of the broken rules, the one that has most to do with this departure."""
     # A rule of two events sees only the first, or the last, occurrence of each.
-    brief = {"past": (*dict.fromkeys(events),), "future": (*dict.fromkeys(events[::-1]),)[::-1]}
+    distinct = len(set(events))
+    brief = {"past": _firsts(events, distinct), "future": _firsts(reversed(events), distinct)[::-1]}
     broken = [
         (-len(involved.intersection(rule.pre + rule.post)), -rule.support, rule)
         for event in brief["past"]
@@ -123,3 +127,12 @@ def _broken_rule(model: Model, events: Events, involved: set[str]) -> str | None
         is not None
     ]
     return min(broken)[2].sentence(model.label) if broken else None
+
+
+def _firsts(events: Iterable[str], distinct: int) -> Events:
+    """In order of first occurrence. A long trace is read only until all have occurred."""
+    seen: dict[str, None] = {}
+    rest = iter(events)
+    while len(seen) < distinct:
+        seen |= dict.fromkeys(islice(rest, 1000))
+    return tuple(seen)

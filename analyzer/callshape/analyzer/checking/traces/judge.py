@@ -27,13 +27,21 @@ class Fault(Struct, frozen=True, gc=False):
     flagged: bool
 
 
+class Departure(Struct, frozen=True, gc=False):
+    at: int  # how many events the automaton can follow,
+    states: States  # and where they lead
+
+
+Reason = Departure | str | Finding  # a string is a counting rule that is broken
+
+
 class Ruling(Struct, frozen=True, gc=False):
     model: str
     surprise: float = 0.0
     flagged: bool = False
     fault: Fault | None = None
     events: Events = ()  # that show the fault, with those that overlapped in their usual order
-    reason: int | str | Finding = 0  # where they leave the model, a counting rule, or all in words
+    reason: Reason = ""
 
 
 class Judge:
@@ -76,9 +84,9 @@ class Judge:
             return Ruling(name, surprise)
         if fits and miscount:
             return Ruling(name, surprise, True, Fault(name, miscount, True), events, miscount)
-        departure, states = _departure(automaton, events)
+        departure = _departure(automaton, events)
         flagged = self._strict or (anomalous and not (model.habits and valued))
-        fault = Fault(name, (states, events[departure : departure + 1]), flagged)
+        fault = Fault(name, (departure.states, events[departure.at : departure.at + 1]), flagged)
         return Ruling(name, surprise, flagged, fault, events, departure)
 
     @cached_property
@@ -99,11 +107,10 @@ def _unpickled(pickled: bytes) -> Judge:
     return Judge(*pickle.loads(pickled))
 
 
-def _departure(automaton: Automaton, events: Events) -> tuple[int, States]:
-    """How many events the automaton can follow, and where they lead."""
+def _departure(automaton: Automaton, events: Events) -> Departure:
     positions = accumulate(events, getitem, initial=automaton.position())
     followed = list(takewhile(attrgetter("states"), positions))
-    return len(followed) - 1, followed[-1].states
+    return Departure(len(followed) - 1, followed[-1].states)
 
 
 def _lacks_only_events(automaton: Automaton, events: Events) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from callshape.analyzer import sources
 from callshape.analyzer.checking.traces.explanation import explain, miscounted
-from callshape.analyzer.checking.traces.judge import Fault, Judge
+from callshape.analyzer.checking.traces.judge import Departure, Fault, Judge
 from callshape.analyzer.checking.traces.tally import Group, Tally, Verdicts, tally, verdict
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.findings import Finding
@@ -72,7 +72,7 @@ def _causes(
 
 
 def _finding(model: Model, group: Group, rank: int) -> Finding:
-    if isinstance(group.reason, int):
+    if isinstance(group.reason, Departure):
         return explain(model, group.example, group.reason, rank)
     if isinstance(group.reason, str):
         return miscounted(model, group.example, group.reason)

@@ -8,8 +8,7 @@ from typing import overload
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callshape.analyzer.checking.traces.judge import Fault, Judge, Ruling
-from callshape.analyzer.core.findings import Finding
+from callshape.analyzer.checking.traces.judge import Fault, Judge, Reason, Ruling
 from callshape.analyzer.core.report import Verdict
 from callshape.analyzer.core.traces import ORIGINS_KEPT, Subject, Trace
 
@@ -20,7 +19,7 @@ class Group(Struct):
     """The traces that have one fault. Only the shortest of them gets explained."""
 
     example: Trace
-    reason: int | str | Finding
+    reason: Reason
     count: int
     ids: tuple[str, ...]
 
