@@ -23,7 +23,7 @@ _ORDERS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
     ">": operator.gt,
 }
-_NUMBERS = int, float
+NUMBERS = int, float
 
 
 def values_of(trace: Trace) -> tuple[Values, ...]:
@@ -37,7 +37,7 @@ def value_of(values: Values, name: str) -> Value:
 
 
 def is_number(value: Value) -> TypeGuard[int | float]:
-    return isinstance(value, _NUMBERS)
+    return isinstance(value, NUMBERS)
 
 
 def literal(value: Value) -> str:
@@ -81,13 +81,13 @@ class Bound(_Test, frozen=True):
 
     def holds(self, values: Values) -> bool:
         value = values.get(self.name)
-        return isinstance(value, _NUMBERS) and _ORDERS[self.relation](value, self.limit)
+        return isinstance(value, NUMBERS) and _ORDERS[self.relation](value, self.limit)
 
     def admits(self, values: Values) -> bool:
         if self.holds(values):
             return True
         value, gap = values.get(self.name), self.gap
-        return gap is not None and isinstance(value, _NUMBERS) and gap[0] < value < gap[1]
+        return gap is not None and isinstance(value, NUMBERS) and gap[0] < value < gap[1]
 
     def __str__(self) -> str:
         return f"{self.name} {self.relation} {self.limit!r}"

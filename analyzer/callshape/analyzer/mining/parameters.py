@@ -39,7 +39,5 @@ def _note(trace: Trace, automaton: Automaton, uses: _Uses) -> None:
 
 def _commonest(uses: Iterable[Values]) -> Iterator[tuple[dict[str, Value], int]]:
     # The types keep `1`, `1.0` and `True` apart.
-    keys = Counter((*v, *v.values(), *map(type, v.values())) for v in uses if v)
-    for key, count in keys.most_common(KEPT):
-        size = len(key) // 3
-        yield dict(zip(key[:size], key[size:], strict=False)), count
+    keys = Counter((tuple(v.items()), *map(type, v.values())) for v in uses if v)
+    return ((dict(key[0]), count) for key, count in keys.most_common(KEPT))

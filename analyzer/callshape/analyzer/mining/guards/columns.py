@@ -9,7 +9,7 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from callshape.analyzer.core.guards import is_number, literal
+from callshape.analyzer.core.guards import NUMBERS, is_number
 from callshape.analyzer.core.traces import Value, Values
 
 Ints = NDArray[np.integer[Any]]
@@ -32,9 +32,9 @@ class Column(Generic[Level]):
         # Which of 1, 1.0 and True stands for all three must not depend on the order of the rows.
         distinct = dict.fromkeys(sorted(values, key=_type_name) if mixed else values)
         present = [value for value in distinct if value is not None and value == value]
-        levels: list[Any] = sorted(filter(is_number, present))
+        levels: list[Any] = sorted(v for v in present if isinstance(v, NUMBERS))
         if len(levels) < len(present):
-            levels += sorted((value for value in present if not is_number(value)), key=literal)
+            levels += sorted((v for v in present if not isinstance(v, NUMBERS)), key=str)
         codes = map(dict(zip(levels, count())).get, values, repeat(len(levels)))
         missing = [None] * (len(present) < len(distinct))
         return cls(levels + missing, np.fromiter(codes, np.intp, len(values)))
@@ -62,11 +62,12 @@ class Column(Generic[Level]):
 
     @cached_property
     def _nameable(self) -> NDArray[np.bool_]:
-        flags = np.ones(len(self.levels), bool)
-        flags[: self.numbers] = [
-            level is True or level is False for level in self.levels[: self.numbers]
-        ]
-        return flags
+        return np.array(
+            [
+                level is True or level is False or code >= self.numbers
+                for code, level in enumerate(self.levels)
+            ]
+        )
 
 
 def _type_name(value: Value) -> str:

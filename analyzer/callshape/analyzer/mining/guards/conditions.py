@@ -31,7 +31,7 @@ def guard_for(inside: Sequence[Case], outside: Sequence[Case]) -> Guard | None:
 
 
 def tightened(case: Case) -> Case:
-    """A path down a tree, with only the last bound of each kind and one set for each value."""
+    """A path down a tree, with only the last bound of each kind and one sorted set for each value."""
     kept: dict[object, Condition] = {}
     for condition in case:
         key: object = condition
@@ -39,8 +39,8 @@ def tightened(case: Case) -> Case:
             key = condition.name, condition.upper
         elif isinstance(condition, Among):
             key = condition.name
-            if isinstance(earlier := kept.get(key), Among):
-                condition = _both(earlier, condition)
+            earlier = kept.get(key)
+            condition = _both(earlier if isinstance(earlier, Among) else condition, condition)
         kept[key] = condition
     return tuple(kept.values())
 
@@ -51,11 +51,9 @@ def _negation(among: Among) -> Among:
 
 def _both(one: Among, other: Among) -> Among:
     negated = one.negated and other.negated
-    choices = {
-        choice
-        for choice in (*one.choices, *other.choices)
-        if negated or (one.holds({one.name: choice}) and other.holds({one.name: choice}))
-    }
+    choices = {*one.choices, *other.choices}
+    for among in () if negated else (one, other):
+        choices = choices - set(among.choices) if among.negated else choices & set(among.choices)
     return Among(one.name, tuple(sorted(choices, key=literal)), negated)
 
 

@@ -57,10 +57,6 @@ def _least(lengths: Lengths) -> int:
     return int(lengths.round(DECIMALS).argmin())
 
 
-def _among(name: str, choices: Sequence[Value], negated: bool = False) -> Among:
-    return Among(name, tuple(sorted(choices, key=literal)), negated)
-
-
 def _numbers(examples: Examples, rows: Rows, name: str) -> tuple[Rows, list[Leaf]]:
     """The rows that hold a number. If only some do, also a branch for the others."""
     column = examples.columns[name]
@@ -70,7 +66,7 @@ def _numbers(examples: Examples, rows: Rows, name: str) -> tuple[Rows, list[Leaf
     if not _varies(numeric):
         return rows[numeric], []
     others = rows[~numeric]
-    return rows[numeric], [Leaf((_among(name, column.part(others).levels),), others)]
+    return rows[numeric], [Leaf((Among(name, tuple(column.part(others).levels)),), others)]
 
 
 def _limits(examples: Examples, rows: Rows, name: str) -> Iterator[Split]:
@@ -117,9 +113,9 @@ def _sets(examples: Examples, rows: Rows, name: str) -> Iterator[Split]:
     cost, values, cut, branches = _best_set(examples, column.part(nameable), nameable, numbers)
     # The side with more distinct values also takes those that were never seen.
     named, (inside, outside) = values[:cut], branches
-    if not len(numbers) and _rank(values[cut:]) < _rank(named):
+    if not len(numbers) and _simpler(values[cut:], named):
         named, inside, outside = values[cut:], outside, inside
-    among = _among(name, named)
+    among = Among(name, tuple(named))
     rest = Among(name, among.choices, negated=True)
     if not len(numbers) and all(isinstance(value, bool) for value in values):
         rest = Among(name, (not named[0],))
@@ -157,8 +153,11 @@ def _costs_of_sets(groups: int) -> Lengths:
     return costs
 
 
-def _rank(values: Sequence[Value]) -> tuple[int, bool, str]:
-    return len(values), None not in values, min(map(literal, values))
+def _simpler(one: Sequence[Value], other: Sequence[Value]) -> bool:
+    """Whether one set is the better to name: the smaller, or else the one with None."""
+    if len(one) != len(other):
+        return len(one) < len(other)
+    return None in one or (None not in other and min(map(literal, one)) < min(map(literal, other)))
 
 
 def _promising(
@@ -179,7 +178,7 @@ def _comparisons(examples: Examples, rows: Rows, name: str, other: str) -> Itera
     left, right = examples.ranks[name], examples.ranks[other]
     numbers, others = _numbers(examples, rows, name)
     numbers, more = _numbers(examples, numbers, other)
-    not_others = tuple(_among(name, c.choices, True) for (c,), _ in others if isinstance(c, Among))
+    not_others = tuple(Among(name, c.choices, True) for (c,), _ in others if isinstance(c, Among))
     others += [Leaf(not_others + case, held) for case, held in more]
     greater, less = left[numbers] > right[numbers], left[numbers] < right[numbers]
     equal = left[rows] == right[rows]
