@@ -73,9 +73,9 @@ class Call(Struct, eq=False, gc=False):
     function: Function
     caller: "Call | None"  # the nearest recorded call above it
     site: Site | None = None  # the line in the caller that made it
-    step: Step | None = None  # those two, if the reader has them as one
     receiver: Receiver | None = None
     values: Values | None = None  # complete when the call ends
+    step: Step | None = None  # the function and the site as one, if the reader has that
     outcome: Outcome | None = None
     error: str = ""  # the type of what it raised, where the hook can see that
     started: int = 0  # in nanoseconds since 1970, if the recording has times

@@ -98,7 +98,7 @@ class _Replay:
                     receiver = None
                     if edge.has_receiver:
                         receiver = receivers.get(slot := next(words)) or self._stray(slot, edge)
-                    call = _Call(edge.function, caller, edge.site, edge, receiver, values)
+                    call = _Call(edge.function, caller, edge.site, receiver, values, edge)
                     values = None
                     if edge.suspends:
                         self._run.threaded |= edge.suspends == "coroutine"
@@ -133,7 +133,7 @@ class _Replay:
                     stack = main
                     if caller is not None and caller.leaf is not None:
                         yield from self._end_leaf(caller, "returned")
-                    yield (call := _Call(edge.function, caller, edge.site, edge))
+                    yield (call := _Call(edge.function, caller, edge.site, None, None, edge))
                     if caller is None:
                         yield from self._end(call, "returned")
                     else:
