@@ -103,6 +103,12 @@ def test_one_rare_branch_is_found_among_any_number_of_values(kinds):
     )
 
 
+def test_names_that_hardly_any_use_has_get_no_column_once_there_are_many():
+    rows = [{"x": n, f"key{n}": 1} for n in range(1000)]
+    rows += [{f"wide{n}": 0 for n in range(120)}] * 20
+    assert set(columns_of(rows)) == {"x", *(f"wide{n}" for n in range(120))}
+
+
 def test_two_strings_can_be_compared_among_many_other_values():
     random = Random(1)
     rows = [{f"noise{n}": random.random() for n in range(12)} for _ in range(200)]

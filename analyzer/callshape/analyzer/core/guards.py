@@ -7,6 +7,7 @@ missing value is neither `<= 5` nor `> 5`. Integers are compared exactly, whatev
 import operator
 from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 from typing import Literal, TypeGuard
 
 from msgspec import Struct
@@ -113,14 +114,18 @@ class Comparison(_Test, frozen=True):
         return f"{self.name} {self.relation} {self.other}"
 
 
-class Among(_Test, frozen=True):
+class Among(_Test, frozen=True, dict=True, cache_hash=True):
     """`role == "admin"`, `p1 not in {"a", "n"}`, `coupon is None`"""
 
     choices: tuple[Value, ...]
     negated: bool = False
 
+    @cached_property
+    def _chosen(self) -> frozenset[Value]:
+        return frozenset(self.choices)
+
     def holds(self, values: Values) -> bool:
-        return (value_of(values, self.name) in self.choices) != self.negated
+        return (value_of(values, self.name) in self._chosen) != self.negated
 
     def __str__(self) -> str:
         choices = ", ".join(map(literal, self.choices))

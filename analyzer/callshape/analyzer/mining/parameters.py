@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.parameters import Parameters
@@ -39,5 +38,5 @@ def _note(trace: Trace, automaton: Automaton, uses: _Uses) -> None:
 
 def _commonest(uses: Iterable[Values]) -> Iterator[tuple[dict[str, Value], int]]:
     # The types keep `1`, `1.0` and `True` apart.
-    keys = Counter((tuple(v.items()), *map(type, v.values())) for v in uses if v)
-    return ((dict(key[0]), count) for key, count in keys.most_common(KEPT))
+    keys = Counter((tuple(v.items()), tuple(map(type, v.values()))) for v in uses if v)
+    return ((dict(items), count) for (items, _), count in keys.most_common(KEPT))

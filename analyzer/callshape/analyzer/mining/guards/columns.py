@@ -1,6 +1,7 @@
 """Values as small integers, so that numpy can work on strings and on integers of any size."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, count, repeat
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from callshape.analyzer.core.guards import NUMBERS, is_number
 from callshape.analyzer.core.traces import Value, Values
+
+MANY = 100  # names; further ones count if one in so many rows has them
 
 Ints = NDArray[np.integer[Any]]
 Level = TypeVar("Level", bound=Value)
@@ -75,7 +78,10 @@ def _type_name(value: Value) -> str:
 
 
 def columns_of(rows: Sequence[Values]) -> dict[str, Column[Value]]:
-    names = sorted(set(chain.from_iterable(rows)))
+    """A column for each name. Of very many, the rare ones go: each takes room in every row."""
+    uses = Counter(chain.from_iterable(rows))
+    ranked = enumerate(sorted(uses, key=lambda name: (-uses[name], name)))
+    names = sorted(n for rank, n in ranked if rank < MANY or uses[n] * MANY >= len(rows))
     return {name: Column.of([row.get(name) for row in rows]) for name in names}
 
 

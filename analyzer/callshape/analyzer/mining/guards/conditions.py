@@ -1,5 +1,6 @@
 """From the leaves of a classifier to a short guard that holds in those leaves and in no other."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from callshape.analyzer.core.guards import (
@@ -31,7 +32,7 @@ def guard_for(inside: Sequence[Case], outside: Sequence[Case]) -> Guard | None:
 
 
 def tightened(case: Case) -> Case:
-    """A path down a tree, with only the last bound of each kind and one sorted set for each value."""
+    """A path down a tree, with the last bound of each kind and one sorted set for each value."""
     kept: dict[object, Condition] = {}
     for condition in case:
         key: object = condition
@@ -78,14 +79,16 @@ def _widened(case: Case, outside: Sequence[Case], bounds: set[Bound]) -> Case:
         if not near:
             kept = others
         elif isinstance(condition, Bound):
-            enough = [
-                bound
-                for bound in bounds
-                if (bound.name, bound.upper) == (condition.name, condition.upper)
-                and all(exclusive([bound], o) for o in near)
-            ]
-            kept[kept.index(condition)] = max(enough, key=_looseness)
+            kept[kept.index(condition)] = _loosest(condition, near, bounds)
     return tuple(kept)
+
+
+def _loosest(bound: Bound, outside: Sequence[Case], bounds: set[Bound]) -> Bound:
+    """Of the bounds of its kind, the loosest that keeps the outside out, as it does itself."""
+    alike = (b for b in bounds if (b.name, b.upper) == (bound.name, bound.upper))
+    ordered = sorted(alike, key=_looseness)
+    leaking = bisect_left(ordered, True, key=lambda b: not all(exclusive([b], o) for o in outside))
+    return ordered[leaking - 1]
 
 
 def _looseness(bound: Bound) -> tuple[float, bool, str]:
