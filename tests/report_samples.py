@@ -89,4 +89,4 @@ def awkward():
         details = ("was", name), ("now", name), ("see", name)
         findings.append(Finding("novel", "fail", name, name, name, site, True, details, path=names))
     verdicts = [Verdict(name, True, name, 1.0) for name in names]
-    return Report(names[0], models, findings, names, verdicts=verdicts)
+    return Report(names[0], models, findings, names, surprising=verdicts, verdicts=verdicts)

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from brute_force import random_traces
-from callshape.analyzer import mine, on_executor, read, save
+from callshape.analyzer import check, load, mine, on_executor, read, save
 from callshape.analyzer.core import workers
+from callshape.analyzer.reports import formats, terminal
 
 
 @pytest.fixture
@@ -39,6 +40,16 @@ def test_the_local_cores_give_the_same_bytes(analyze, alone, monkeypatch):
 def test_files_joined_afterwards_equal_one_stream_of_them(alone):
     save(mine(iter(read("in"))), "streamed.json")
     assert Path("streamed.json").read_bytes() == alone
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_files_checked_apart_give_the_report_of_one_stream(analyze, alone, monkeypatch, form):
+    analyze("mine", "in/0.txt", "-o", "m.json", "--learner", "ktail")
+    report = check(load("m.json"), iter(read("in")))
+    expected = terminal.render(report) if form == "text" else formats.render(report, form)
+    monkeypatch.setattr(workers, "WORTH_SPREADING", 0)
+    assert report.findings
+    assert analyze("check", "m.json", "in", "--format", form).out == expected
 
 
 def test_a_workers_errors_and_warnings_reach_the_user(analyze, alone, monkeypatch):

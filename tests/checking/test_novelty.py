@@ -1,10 +1,11 @@
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
-from brute_force import language, random_automaton, traces_of
+from brute_force import language, random_automaton, random_traces, traces_of
 from callshape.analyzer import api
 from callshape.analyzer.checking.traces.repair import smallest_edit
 
@@ -55,6 +56,26 @@ def test_the_command_gives_a_verdict_for_each_trace_in_order(analyze):
     assert checked.status == 1
     assert [trace["flagged"] for trace in checked.json["traces"]] == [False, True, False]
     assert analyze("check", "model.json", "old.txt").status == 0
+
+
+def test_a_report_without_verdicts_says_the_same():
+    rng = random.Random(1)
+    models = api.mine(random_traces(rng, count=30), learner="ktail")
+    traces = random_traces(rng, count=200)
+    full = api.check(models, traces)
+    assert api.check(models, traces, verdicts=False) == replace(full, verdicts=None)
+    ranked = sorted(full.verdicts, key=lambda v: (v.surprise, v.flagged), reverse=True)
+    assert full.surprising == ranked[:5]
+    assert [full.verdicts[0], *full.verdicts[1:]] == list(full.verdicts)
+    assert Counter(v.finding for v in full.verdicts if v.finding) == {
+        finding.id: finding.count for finding in full.findings
+    }
+
+
+def test_a_trace_that_stands_for_several_counts_as_many():
+    models = api.mine(traces_of(*TRAINING), learner="ktail", k=4)
+    report = api.check(models, [replace(t, times=3) for t in traces_of("open", "open read close")])
+    assert (report.findings[0].count, report.summary) == (3, ["3 of 6 traces flagged"])
 
 
 def test_a_run_that_was_not_fully_recorded_is_not_blamed_for_what_it_lacks():

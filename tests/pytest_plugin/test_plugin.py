@@ -132,7 +132,7 @@ def test_a_test_is_the_same_whichever_others_are_collected(shop):
 def test_traced_code_outside_the_packages_may_be_in_the_baseline(shop):
     shop.write("extra.py", "from callshape.tracer import traced\n@traced\ndef go():\n    pass")
     shop.append("tests/test_cart.py", "def test_go():\n    import extra\n    extra.go()")
-    assert "extra.txt" in shop.update()
+    assert "extra.txt" in shop.update(apart=True)
     assert "Judged 7 tests." in shop.run().out
 
 
@@ -147,3 +147,15 @@ def test_doctests_are_judged_too(shop):
 
 def test_collecting_alone_records_nothing(shop):
     assert (shop.run("--callshape-update", "--collect-only").status, shop.baseline) == (0, {})
+
+
+def test_what_is_kept_of_a_test_file_hides_no_edit_and_may_be_damaged(shop):
+    shop.update()
+    assert "left out" not in shop.run().out
+    shop.edit("tests/test_store.py", 'WORD = "v"', 'WORD = "w"')
+    assert "left out 1: 1 edited" in shop.run().out
+    kept = list((shop.root / ".callshape/definitions").iterdir())
+    assert len(kept) == 2
+    for file in kept:
+        file.write_bytes(b'{"key": \xff')
+    assert "left out 1: 1 edited" in shop.run().out

@@ -107,9 +107,9 @@ def test_of_many_models_the_largest_are_listed():
     assert text.index("C.f39") < text.index("C.f25") < text.index("25 smaller models")
 
 
-def test_the_most_surprising_traces_come_first():
-    verdicts = [Verdict(f"run-{n}", n == 7, surprise=n % 8) for n in range(10)]
-    lines = terminal.render(Report("", verdicts=verdicts)).splitlines()
+def test_the_most_surprising_traces_are_listed():
+    verdicts = [Verdict(f"run-{n}", n == 7, surprise=n) for n in (7, 6)]
+    lines = terminal.render(Report("", surprising=verdicts)).splitlines()
     assert [line.split() for line in lines[1:3]] == [["7.0", "run-7", "flagged"], ["6.0", "run-6"]]
 
 

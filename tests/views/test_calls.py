@@ -1,5 +1,8 @@
+import random
+
 from callshape.analyzer.core.calls import Call, Function, Run
-from callshape.analyzer.core.traces import Site
+from callshape.analyzer.core.traces import Site, group
+from callshape.analyzer.views import calls
 from callshape.analyzer.views.calls import cut
 
 
@@ -57,3 +60,22 @@ def test_sites_values_and_overlaps_reach_the_trace():
     assert found["m:a"].values == ({"n": 1}, {}, {})
     assert found["m:a"].concurrent == {("m:b", "m:c")}
     assert found["m:b"].values is None
+
+
+def test_counting_equal_calls_first_gives_the_same_sets(monkeypatch):
+    monkeypatch.setattr(calls, "BATCH", 3)
+    monkeypatch.setattr(calls, "MOST_HELD", 10)
+    rng = random.Random(1)
+
+    def tree(depth):
+        children = [tree(depth - 1) for _ in range(rng.randint(0, depth))]
+        values = rng.choice([None] * 9 + [{"n": depth}])
+        return node(rng.choice(["m:a", "m:b", "m:_c"]), *children, values=values)
+
+    roots = [node("m:main", *(tree(4) for _ in range(9))) for _ in range(9)]
+    each, counted = (
+        list(view(Run(str(number), root(None)) for number, root in enumerate(roots)))
+        for view in (cut, calls.tally)
+    )
+    assert len(counted) < len(each)
+    assert list(map(vars, group(counted))) == list(map(vars, group(each)))

@@ -1,26 +1,28 @@
 """What makes a test the same test as in the baseline: its id, and the code that it consists of."""
 
-import ast
 import inspect
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pytest
 
 from callshape.analyzer.core.automaton import reachable
+from callshape.analyzer.core.files import OUTPUT_FOLDER
+from callshape.analyzer.pytest_plugin import definitions
+from callshape.analyzer.pytest_plugin.definitions import Definition, Definitions
 from callshape.analyzer.pytest_plugin.scope import Scope
 from callshape.analyzer.regression.snapshot import Test
-from callshape.analyzer.regression.syntax import ERRATIC, Definition, digest, parse, words
+from callshape.analyzer.regression.syntax import ERRATIC, digest
 
 PLATFORM = f"{sys.platform}-{sys.version_info.major}.{sys.version_info.minor}"
 
 Name = tuple[str, str]  # a file, and what it defines; "" for the statements that define nothing
-Definitions = dict[str, list[ast.AST | tuple[str, str]]]  # code, or a module and a name in it
+
+_NOTHING = Definition()
 
 # In parameters: addresses, absolute paths, UUIDs, dates and time stamps.
 _FLEETING = re.compile(
@@ -49,16 +51,15 @@ class Fingerprints:
     """Follows a test to the fixtures, helpers and constants that it names, outside the package."""
 
     def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+        self._scope, self._store = scope, scope.root / OUTPUT_FOLDER / "definitions"
         self._modules: dict[str, tuple[str, str]] = {}  # the name and the package of each file
         self._definitions = cache(self._read_module)
         self._piece = cache(self._read_piece)
-        self._whole = cache(self._follow)
+        self._by_function: dict[object, tuple[str, bool]] = {}
 
     def test(self, item: pytest.Item, steady: bool) -> Test:
         if isinstance(item, pytest.Function):
-            source, erratic = self._whole(frozenset(self._roots(item)))
-            erratic |= hasattr(item.function, "hypothesis")
+            source, erratic = self._of_function(item)
         elif isinstance(item, pytest.DoctestItem):
             source, erratic = digest(example.source for example in item.dtest.examples), False
         else:
@@ -66,30 +67,36 @@ class Fingerprints:
             source, erratic = digest(text.split()), False
         return Test(self._scope.relative(item.path), source, PLATFORM, steady and not erratic)
 
-    def _follow(self, roots: frozenset[Name]) -> tuple[str, bool]:
+    def _of_function(self, item: pytest.Function) -> tuple[str, bool]:
+        """The cases of a parametrized test share their fixtures, and so their answer."""
+        key = id(item.function), item.parent, item.originalname, id(item._fixtureinfo)
+        if key not in self._by_function:
+            source, erratic = self._follow(self._roots(item))
+            self._by_function[key] = source, erratic or hasattr(item.function, "hypothesis")
+        return self._by_function[key]
+
+    def _follow(self, roots: Iterable[Name]) -> tuple[str, bool]:
         pieces = [self._piece(name) for name in reachable(roots, lambda n: self._piece(n).uses)]
         digests = sorted({piece.digest for piece in pieces} - {""})
         return digest(digests), any(piece.erratic for piece in pieces)
 
     def _read_piece(self, name: Name) -> _Piece:
         file, defined = name[0], self._definitions(name[0])
-        text = words(node for node in defined.get(name[1], ()) if isinstance(node, ast.AST))
-        uses = [(file, word) for word in defined.keys() & {*text, ""}]
-        uses += [(self._file_of(module), word) for module, word in _imports(defined, name[1])]
+        own = defined.get(name[1], _NOTHING)
+        mentioned = defined.keys() & own.mentions
+        uses = [(file, word) for word in (*mentioned, "")]
+        uses += [(self._file_of(module), word) for module, word in own.imports]
         # `helpers.make` uses `make` of the module that was imported as `helpers`.
-        for origin in [o for word in defined.keys() & text for o in _imports(defined, word)]:
+        for origin in [origin for word in mentioned for origin in defined[word].imports]:
             other = self._file_of(".".join(filter(None, origin)))
-            uses += [(other, word) for word in self._definitions(other).keys() & text]
-        return _Piece(digest(text) if text else "", uses, not ERRATIC.isdisjoint(text))
+            uses += [(other, word) for word in self._definitions(other).keys() & own.mentions]
+        return _Piece(own.digest, uses, not ERRATIC.isdisjoint(own.mentions))
 
     def _read_module(self, file: str) -> Definitions:
-        found: Definitions = {}
         module, package = self._modules.get(file, ("", ""))
-        if self._is_test_code(module, Path(file)):
-            for node in parse(Path(file)).body:
-                for defined, meaning in _bindings(node, package):
-                    found.setdefault(defined, []).append(meaning)
-        return found
+        if not self._is_test_code(module, Path(file)):
+            return {}
+        return definitions.read(Path(file), package, self._store)
 
     def _is_test_code(self, module: str, file: Path) -> bool:
         if file.suffix != ".py" or {"site-packages", "dist-packages"}.intersection(file.parts):
@@ -116,28 +123,3 @@ class Fingerprints:
         file = self._file_of(item.module.__name__, vars(item.module))
         for name in (item.originalname, "pytestmark", "setup_function", "setup_module"):
             yield file, name
-
-
-def _imports(defined: Definitions, name: str) -> list[tuple[str, str]]:
-    return [origin for origin in defined.get(name, ()) if isinstance(origin, tuple)]
-
-
-def _bindings(node: ast.stmt, package: str) -> Iterator[tuple[str, ast.AST | tuple[str, str]]]:
-    if isinstance(node, ast.Import):
-        yield from ((alias.asname or alias.name, (alias.name, "")) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        origin = resolve_name("." * node.level + (node.module or ""), package)
-        yield from ((alias.asname or alias.name, (origin, alias.name)) for alias in node.names)
-    elif isinstance(node, ast.ClassDef):
-        # Each test stands apart from its class, so that it is no edit of its neighbours.
-        tests = [n for n in node.body if isinstance(n, Definition) and n.name.startswith("test")]
-        node.body = [inner for inner in node.body if inner not in tests]
-        yield node.name, node
-        yield from ((f"{node.name}.{test.name}", test) for test in tests)
-    elif isinstance(node, Definition):
-        yield node.name, node
-    else:
-        inside = list(ast.walk(node))
-        names = [n.id for n in inside if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        names += [n.name for n in inside if isinstance(n, Definition | ast.ClassDef)]
-        yield from ((name, node) for name in names or [""])

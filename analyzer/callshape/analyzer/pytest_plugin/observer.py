@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Generator
+from collections import defaultdict
+from collections.abc import Generator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from callshape.analyzer.core.settings import Settings
 from callshape.analyzer.pytest_plugin import MARKER, identity
 from callshape.analyzer.pytest_plugin.scope import Scope
 from callshape.analyzer.readers.recording import read
-from callshape.analyzer.regression.paths import Sites, taken
+from callshape.analyzer.regression import paths
 from callshape.analyzer.regression.snapshot import NO_TEST, Observation, Status
 from callshape.tracer import recording
 
@@ -79,13 +80,16 @@ class Observer:
             problems=self.recording.problems,
         )
         fingerprints = identity.Fingerprints(self._scope)
-        for run, paths in taken(read(self._folder)):
+        takers: dict[paths.Path, list[str]] = defaultdict(list)
+        for run, taken in paths.taken(read(self._folder)):
             item = self._begun.get(run.id)
             key = self._ids[item][0] if item else NO_TEST
-            _add(paths, key, seen)
+            for path in taken:
+                takers[path].append(key)
             if item:
                 seen.tests[key] = fingerprints.test(item, steady=not run.threaded)
                 seen.status[key] = self._status_of(item, run)
+        _add(takers, seen)
         self._keep(keep_as)
         return seen
 
@@ -110,11 +114,8 @@ class Observer:
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
-def _add(paths_by_function: dict[str, dict[str, Sites]], test: str, seen: Observation) -> None:
-    for function, paths in paths_by_function.items():
-        takers = seen.paths.setdefault(function, {})
-        for path, sites in paths.items():
-            if path not in takers:
-                takers[path] = set()
-                seen.sites.setdefault(function, {})[path] = sites
-            takers[path].add(test)
+def _add(takers: Mapping[paths.Path, list[str]], seen: Observation) -> None:
+    for path, tests in takers.items():
+        if not path.function.endswith(paths.FINALIZER):
+            seen.paths.setdefault(path.function, {}).setdefault(path.text, set()).update(tests)
+            seen.sites.setdefault(path.function, {}).setdefault(path.text, path.sites)

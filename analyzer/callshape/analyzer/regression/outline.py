@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from callshape.analyzer.core.names import is_private
 from callshape.analyzer.core.traces import Site
-from callshape.analyzer.regression.syntax import Definition, callee, digest, parse, words
+from callshape.analyzer.regression.syntax import Def, callee, digest, parse, source_of, words
 
 MODULE = "<module>"
 
@@ -56,7 +56,7 @@ def outline(sources: Mapping[str, str], root: Path) -> dict[str, Code]:
     code: dict[str, Code] = {}
     for module, file in sources.items():
         units: dict[str, list[ast.AST]] = defaultdict(list)
-        units[MODULE] = [_without_functions(parse(root / file), "", units)]
+        units[MODULE] = [_without_functions(parse(source_of(root / file)), "", units)]
         code |= {f"{module}:{name}": _code(nodes, file) for name, nodes in units.items()}
     return code
 
@@ -68,7 +68,7 @@ def _without_functions(node: ast.AST, scope: str, units: dict[str, list[ast.AST]
     for field in ("body", "handlers", "orelse", "finalbody", "cases"):
         rest = []
         for child in getattr(node, field, ()):
-            if isinstance(child, Definition):
+            if isinstance(child, Def):
                 units[scope + child.name].append(child)
                 child.name = ""  # a new name is no edit
             elif not _is_bookkeeping(child):
@@ -104,7 +104,7 @@ def _marks(nodes: list[ast.AST], local: set[str]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Expr) or (isinstance(node, ast.Await) and node in unused):
             unused.add(node.value)
-        elif isinstance(node, Definition):
+        elif isinstance(node, Def):
             last.add(node.body[-1])
         elif isinstance(node, ast.Call):
             yield call_mark(COMMAND if node in unused else QUERY, callee(node))

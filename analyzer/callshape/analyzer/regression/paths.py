@@ -8,12 +8,24 @@ helpers that were inlined, and it ends with a result that is True, False or None
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import pairwise
+from functools import cache
+from itertools import chain, pairwise
 
-from callshape.analyzer.core.calls import ENDINGS, RAISE, UNFINISHED, Function, Run, role_of
+from msgspec import Struct
+
+from callshape.analyzer.core.calls import (
+    ENDINGS,
+    RAISE,
+    UNFINISHED,
+    Call,
+    Function,
+    Outcome,
+    Run,
+    Step,
+    role_of,
+)
 from callshape.analyzer.core.traces import Events, Site
-from callshape.analyzer.views.calls import MOST_HELD, Body, counted_bodies
+from callshape.analyzer.views.calls import Body, bodies
 
 HELPER, MUTATOR, RESULT = "~", "+", "="
 
@@ -24,33 +36,49 @@ VARIETY = 8  # past this many paths through one function, a test keeps only thos
 
 Sites = tuple[Site | None, ...]
 
-_FINALIZER = ".__del__"
+FINALIZER = ".__del__"
 _ENDINGS = ENDINGS | {outcome: (RESULT + outcome,) for outcome in ("True", "False", "None")}
 
 
-def taken(runs: Iterable[Run]) -> Iterator[tuple[Run, dict[str, dict[str, Sites]]]]:
-    """The paths that each run took through each function, with the line behind each step."""
-    known = lru_cache(MOST_HELD)(_path)
+class Path(Struct, frozen=True, cache_hash=True, gc=False):
+    function: str
+    text: str
+    sites: Sites  # the line behind each step
+
+
+class _Paths(dict[Body, Path]):
+    """Remembers the bodies that can come again."""
+
+    def __missing__(self, body: Body) -> Path:
+        path = _path(*body)
+        if len(body[2]) <= EXACT and all(inner.values is None for inner in body[2]):
+            self[body] = path
+        return path
+
+
+def taken(runs: Iterable[Run]) -> Iterator[tuple[Run, list[Path]]]:
+    """The paths that each run took."""
+    known = _Paths()
     for run in runs:
-        found: dict[str, dict[str, Sites]] = defaultdict(dict)
-        for body, _ in counted_bodies(run):
-            path, sites = known(body) if len(body[2]) <= EXACT else _path(body)
-            found[body[0].name][path] = sites
-        yield run, {f: _varied(paths) for f, paths in found.items() if not f.endswith(_FINALIZER)}
+        found: dict[str, list[Path]] = defaultdict(list)
+        for path in dict.fromkeys(map(known.__getitem__, bodies(run))):
+            found[path.function].append(path)
+        kept = [paths if len(paths) <= VARIETY else _varied(paths) for paths in found.values()]
+        yield run, [*chain.from_iterable(kept)]
 
 
-def _path(body: Body) -> tuple[str, Sites]:
-    _, outcome, made = body
+def _path(function: Function, outcome: Outcome, made: Sequence[Step | Call]) -> Path:
     steps = [(step, inner.site) for inner in made if (step := _step(inner.function))]
     if len(steps) > EXACT:
         steps = [(FOLDED, None), *[steps[index] for index in fold([step for step, _ in steps])]]
     steps += [(ending, None) for ending in _ENDINGS.get(outcome, ())]
-    return " ".join([step for step, _ in steps]), tuple([site for _, site in steps])
+    text = " ".join([step for step, _ in steps])
+    return Path(function.name, text, tuple([site for _, site in steps]))
 
 
 @cache
 def _step(function: Function) -> str:
-    if function.name.endswith((_FINALIZER, "<lambda>", "<genexpr>")):
+    if function.name.endswith((FINALIZER, "<lambda>", "<genexpr>")):
         return ""
     if function.kind == "mutator":
         return MUTATOR + function.name
@@ -75,15 +103,14 @@ def fold(steps: Sequence[str]) -> list[int]:
     return kept
 
 
-def _varied(paths: dict[str, Sites]) -> dict[str, Sites]:
-    if len(paths) <= VARIETY:
-        return paths
-    kept: dict[str, Sites] = {}
+def _varied(paths: Iterable[Path]) -> list[Path]:
+    kept: list[Path] = []
     seen: set[tuple[str, str]] = set()
-    for path in sorted(paths, key=lambda path: (len(paths[path]), path)):
-        turns = turns_in([path.split()])
+    by_text = {path.text: path for path in paths}
+    for path in sorted(by_text.values(), key=lambda path: (len(path.sites), path.text)):
+        turns = turns_in([path.text.split()])
         if len(kept) < VARIETY or not turns <= seen:
-            kept[path] = paths[path]
+            kept.append(path)
             seen |= turns
     return kept
 

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
+Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 # Calls whose results differ from run to run.
 ERRATIC = frozenset(
@@ -23,12 +23,19 @@ def digest(parts: Iterable[str], length: int = 8) -> str:
     return hashlib.blake2s(text).hexdigest()[:length]
 
 
-def parse(path: Path) -> ast.Module:
-    """A file that cannot be parsed cannot have run, so it counts as empty."""
+def source_of(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
+def parse(source: bytes) -> ast.Module:
+    """A file that cannot be read or parsed cannot have run, so it counts as empty."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(path.read_bytes())
-    except (OSError, SyntaxError, ValueError, RecursionError):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
         return ast.Module([], [])
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from heapq import nlargest
 
 from msgspec import Struct
@@ -15,7 +14,6 @@ from callshape.analyzer.core.report import Report, Verdict
 from callshape.analyzer.core.rules import Rule
 
 COMMAND_LABELS = frozenset({"see", "accept"})  # the details that are meant to be pasted
-MOST_SURPRISES = 5
 SHORT_ID = 20  # of longer ids, one is enough
 MOST_WORDS_COMPARED = 200  # difflib takes cubic time on repeated words
 RULES_IN_A_SENTENCE = 4
@@ -76,6 +74,8 @@ def contrasted(finding: Finding) -> list[tuple[str, list[str]]]:
 
 
 def _differences(*texts: str) -> list[list[str]]:
+    from difflib import SequenceMatcher
+
     old, new = (text.split(" ") for text in texts)
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     parts = []
@@ -122,11 +122,7 @@ def tally(findings: Sequence[Finding]) -> str:
     return ", ".join(counted(count, noun) for count, noun in counts if count) or "no findings"
 
 
-def most_surprising(report: Report) -> list[Verdict]:
+def most_surprising(report: Report) -> Sequence[Verdict]:
     """None, unless there are scores to compare."""
-    top = nlargest(
-        MOST_SURPRISES,
-        report.surprising or report.verdicts or [],
-        key=lambda v: (v.surprise, v.flagged),
-    )
+    top = report.surprising
     return top if len(top) > 1 and top[0].surprise else []

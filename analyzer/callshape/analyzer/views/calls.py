@@ -24,25 +24,25 @@ Body = tuple[Function, Outcome, tuple[Step | Call, ...]]
 
 
 def cut(runs: Iterable[Run]) -> Iterator[Trace]:
-    return (_trace(run, body, 1) for run in runs for body in _bodies(run))
+    return (_trace(run, body, 1) for run in runs for body in bodies(run))
 
 
 def tally(runs: Iterable[Run]) -> Iterator[Trace]:
     """As `cut`, but a trace that comes again in its run mostly just adds to its `times`."""
-    return (_trace(run, body, times) for run in runs for body, times in counted_bodies(run))
+    return (_trace(run, body, times) for run in runs for body, times in _counted(run))
 
 
-def counted_bodies(run: Run) -> Iterator[tuple[Body, int]]:
-    bodies, counts = _bodies(run), Counter[Body]()
-    for first in bodies:
-        counts.update(chain([first], islice(bodies, BATCH)))
+def _counted(run: Run) -> Iterator[tuple[Body, int]]:
+    rest, counts = bodies(run), Counter[Body]()
+    for first in rest:
+        counts.update(chain([first], islice(rest, BATCH)))
         if len(counts) > MOST_HELD:
             yield from counts.items()
             counts.clear()
     yield from counts.items()
 
 
-def _bodies(run: Run) -> Iterator[Body]:
+def bodies(run: Run) -> Iterator[Body]:
     """A helper shares the list of its caller."""
     for call in run.calls:
         caller = call.caller
