@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from callshape.analyzer.core.traces import Events, Subject, Trace, Value
 from callshape.analyzer.readers.cleaning import clean, plain_values
-from callshape.analyzer.readers.json_stream import Record
+from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.streams import Input
 from callshape.analyzer.readers.tables import columns
 from callshape.analyzer.readers.tables.cases import Cases
@@ -78,7 +78,7 @@ def _unwrapped(source: Input, records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _trace(source: Input, line: int, record: dict[str, Any]) -> Trace:
-    whole, names = source.typed(record, _Whole, line), source.names
+    whole, names = typed(source, record, _Whole, line), source.names
     events, inline = _steps(source, line, whole.events)
     if whole.values is not None and len(whole.values) != len(events):
         raise source.error("`values` and `events` differ in length", line)

@@ -9,8 +9,11 @@ import gc
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
+
+import msgspec
 
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.names import counted
@@ -18,6 +21,7 @@ from callshape.analyzer.readers import limits
 from callshape.analyzer.readers.formats import CONSOLE_SPAN, has_console_spans
 from callshape.analyzer.readers.streams import Input
 
+Shape = TypeVar("Shape")
 Record = tuple[int, Any]  # with the line on which it starts
 
 WINDOW = 2**20  # characters: a value up to this size is parsed in one go
@@ -33,6 +37,22 @@ _NEXT_RECORD = re.compile(r"\s*(?=\{|\[\s*[^\s\[{])")
 _NEXT_SPAN = re.compile(rf"\s*(?={CONSOLE_SPAN})")
 _NOTHING = re.compile(r"(?!)")
 _decode = json.JSONDecoder().raw_decode
+
+
+def typed(source: Input, record: object, shape: type[Shape], line: int) -> Shape:
+    """Check a record against the shape that its format gives it."""
+    try:
+        held: Shape = msgspec.convert((record,), _holder(shape), strict=False).held
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = str(error).replace("`$[0]", "`$").removesuffix(" - at `$`")
+        raise source.error(f"a record does not fit its format: {cause}", line) from error
+    return held
+
+
+@cache
+def _holder(shape: Any) -> Any:
+    """msgspec studies a type such as `list[Span]` at each call, unless it is a struct's field."""
+    return msgspec.defstruct("Holder", [("held", shape)], array_like=True, gc=False)
 
 
 def records(source: Input) -> Iterator[Record]:

@@ -8,17 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from typing import BinaryIO, TextIO, TypeVar, cast
-
-import msgspec
+from typing import BinaryIO, TextIO, cast
 
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.traces import Events
 from callshape.analyzer.readers import limits
 from callshape.analyzer.readers.cleaning import Names, without_surrogates
 from callshape.analyzer.readers.options import ReadOptions
-
-Shape = TypeVar("Shape")
 
 BLOCK = 2**16
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -51,13 +47,6 @@ class Input:
 
     def notice(self, message: str) -> None:
         warnings.warn(f"{self.name}: {message}", CallshapeWarning, stacklevel=2)
-
-    def typed(self, record: object, shape: type[Shape], line: int) -> Shape:
-        """Check a JSON record against the shape that its format gives it."""
-        try:
-            return msgspec.convert(record, shape, strict=False)
-        except (msgspec.ValidationError, UnicodeError) as error:
-            raise self.error(f"a record does not fit its format: {error}", line) from error
 
     @cached_property
     def head(self) -> str:

@@ -6,7 +6,7 @@ A module for each format gives the spans. `forest` sorts them into traces and fi
 
 import re
 from base64 import b64decode
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -44,8 +44,8 @@ def function_of(service: str | None, operation: str | None) -> Function:
     return Function(f"{component}: {clean(operation or '') or 'unnamed'}", "span", component)
 
 
-def values_of(source: Input, attributes: Iterable[tuple[str, Any]]) -> Values | None:
-    return plain_values(attributes) if source.options.values else None
+def values_of(source: Input, attributes: dict[str, Any]) -> Values | None:
+    return plain_values(attributes.items()) if source.options.values else None
 
 
 def hex_id(text: str) -> str:

@@ -20,7 +20,7 @@ from callshape.analyzer.core.calls import Function, Outcome, Run
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Values
 from callshape.analyzer.readers.cleaning import clean, plain_values
-from callshape.analyzer.readers.json_stream import Record
+from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, columns, function_of
 from callshape.analyzer.readers.spans.columns import Places, extended
 from callshape.analyzer.readers.spans.overlap import run_of
@@ -104,10 +104,10 @@ class _Events:
         source, others, timed = self.source, 0, False
         for line, record in records:
             batch = record.get("traceEvents", [record]) if isinstance(record, dict) else record
-            for item in batch if isinstance(batch, list) else source.typed(batch, list[Any], line):
+            for item in batch if isinstance(batch, list) else typed(source, batch, list[Any], line):
                 if not item:  # writers end with {} to be rid of the last comma
                     continue
-                if (event := source.typed(item, _Event, line)).ph in _TIMED:
+                if (event := typed(source, item, _Event, line)).ph in _TIMED:
                     if event.ts is None:
                         raise source.error(f"an event of phase {event.ph} has no `ts`", line)
                     timed = True

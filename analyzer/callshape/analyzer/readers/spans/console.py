@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from callshape.analyzer.readers.json_stream import Record
+from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, Span, function_of, values_of
 from callshape.analyzer.readers.streams import Input
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
 _Time = Annotated[datetime, Meta(tz=True)]
 
 
@@ -37,15 +38,15 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
     for line, record in records:
-        span = source.typed(record, _Span, line)
+        span = typed(source, record, _Span, line)
         # In early versions the attributes were the resource itself.
-        resource = source.typed(span.resource.get("attributes", span.resource), dict, line)
+        resource = typed(source, span.resource.get("attributes", span.resource), dict, line)
         yield Span(
             function_of(str(resource.get("service.name") or ""), span.name),
             _nanoseconds(span.start_time),
             _nanoseconds(span.end_time) if span.end_time else NEVER,
             "raised" if span.status.get("status_code") == "ERROR" else "returned",
-            values_of(source, (span.attributes or {}).items()),
+            values_of(source, span.attributes or {}),
             span.context.trace_id,
             span.context.span_id,
             span.parent_id,
@@ -53,4 +54,4 @@ def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
 
 
 def _nanoseconds(time: datetime) -> int:
-    return (time - _EPOCH) // timedelta.resolution * 1000
+    return (time - _EPOCH) // _MICROSECOND * 1000

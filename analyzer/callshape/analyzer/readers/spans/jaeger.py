@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from callshape.analyzer.readers.json_stream import Record
+from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import Span, function_of, id_of, values_of
 from callshape.analyzer.readers.streams import Input
 
@@ -52,7 +52,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
     for line, record in records:
-        for trace in source.typed(_traces(record), list[_Trace], line):
+        for trace in typed(source, _traces(record), list[_Trace], line):
             for span in trace.spans:
                 yield _span(source, span, trace.processes or {})
 
@@ -74,7 +74,7 @@ def _span(source: Input, span: _Span, processes: dict[str, _Process]) -> Span:
         span.start_time * 1000,
         (span.start_time + span.duration) * 1000,
         "raised" if failed else "returned",
-        values_of(source, tags.items()),
+        values_of(source, tags),
         span.trace,
         span.id,
         _parent(span),

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.readers.cleaning import plain_values
-from callshape.analyzer.readers.json_stream import Record
+from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, Span, function_of
 from callshape.analyzer.readers.streams import Input
 
@@ -70,11 +70,11 @@ def recognises(record: dict[str, Any]) -> bool:
 def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
     others = 0
     for line, record in records:
-        request = _opened(source.typed(record, dict[str, Any], line))
+        request = _opened(typed(source, record, dict[str, Any], line))
         key = next((key for key in _SPANS if key in request), None)
         others += key is None and bool(request)
         batches = _camel(request[key]) if key == "resource_spans" else request.get(key or "")
-        for batch in source.typed(batches or [], list[_Batch], line):
+        for batch in typed(source, batches or [], list[_Batch], line):
             yield from _spans(source, batch)
     if others:
         source.notice(f"left out {counted(others, 'record')} without spans")

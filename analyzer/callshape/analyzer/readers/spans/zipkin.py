@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from callshape.analyzer.readers import json_stream
-from callshape.analyzer.readers.json_stream import Record
+from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, Span, function_of, values_of
 from callshape.analyzer.readers.streams import Input
 
@@ -37,6 +37,9 @@ class _Span(Struct, rename="camel", eq=False, gc=False):
         return bool(self.shared) or self.kind == "SERVER"
 
 
+_SPANS = list[_Span]
+
+
 def recognises(record: dict[str, Any]) -> bool:
     return "traceId" in record and "id" in record and "event" not in record
 
@@ -60,10 +63,7 @@ def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
 
 def _reports(source: Input, records: Iterable[Record]) -> Iterator[_Span]:
     for line, record in records:
-        many = isinstance(record, list)
-        for span in (
-            source.typed(record, list[_Span], line) if many else [source.typed(record, _Span, line)]
-        ):
+        for span in typed(source, record if isinstance(record, list) else [record], _SPANS, line):
             if span.binary_annotations is not None:
                 raise source.error("this is Zipkin's version 1; export from /api/v2", line)
             yield span
@@ -93,7 +93,7 @@ def _span(source: Input, span: _Span, replaces: Sequence[int] = ()) -> Span:
         start,
         start + (span.duration or 0) * 1000 if start else NEVER,
         "raised" if "error" in tags else "returned",
-        values_of(source, tags.items()),
+        values_of(source, tags),
         span.trace_id,
         span.id,
         span.parent_id,
