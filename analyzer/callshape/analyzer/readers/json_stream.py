@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO, TypeVar, cast
 
 import msgspec
 
@@ -42,7 +42,7 @@ _decode = json.JSONDecoder().raw_decode
 def typed(source: Input, record: object, shape: type[Shape], line: int) -> Shape:
     """Check a record against the shape that its format gives it."""
     try:
-        held: Shape = msgspec.convert((record,), _holder(shape), strict=False).held
+        held: Shape = msgspec.convert((record,), _holder(cast(Any, shape)), strict=False).held
     except (msgspec.ValidationError, UnicodeError) as error:
         cause = str(error).replace("`$[0]", "`$").removesuffix(" - at `$`")
         raise source.error(f"a record does not fit its format: {cause}", line) from error

@@ -65,7 +65,7 @@ class Tree:
         span, parent, caller = first[NONE], NONE, None
         while True:
             if span != NONE:
-                yield (caller := Call(functions[span], caller, None, None, values[span]))
+                yield (caller := Call(functions[span], caller, values=values[span]))
                 span, parent = first[span], span
             elif caller is None:
                 return
