@@ -6,7 +6,15 @@ from statistics import fmean
 
 import pytest
 
-from brute_force import claims, keeps, language, random_automaton, random_rule, random_traces, set_of
+from brute_force import (
+    claims,
+    keeps,
+    language,
+    random_automaton,
+    random_rule,
+    random_traces,
+    set_of,
+)
 from callshape.analyzer import mining
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError

@@ -55,8 +55,9 @@ def test_long_rules_that_follow_from_pairs_are_left_out():
     assert mine_rules(traces, max_length=4) == mine_rules(traces)
 
 
-def test_too_many_candidates_are_refused(monkeypatch):
-    monkeypatch.setattr(growth, "BUDGET", 1000)
+@pytest.mark.parametrize("limit", ["BUDGET", "MOST_FOUND"])
+def test_too_many_candidates_are_refused(limit, monkeypatch):
+    monkeypatch.setattr(growth, limit, 1000)
     with pytest.raises(CallshapeError, match="--max-rule-length"):
         mine_rules(set_of("a b c d e f g " * 5), max_length=5)
 

@@ -1,11 +1,12 @@
 """Rules that are longer than 2, or that do not always hold, grown one event at a time.
 
-The number of rules can be exponential in their length, so the search has a budget. Past rules
-are the future rules of the reversed traces.
+The number of rules can be exponential in their length, so the search has a budget. It pays for
+all the branches of a step before it enters any, and so finds out early that it cannot finish.
+Past rules are the future rules of the reversed traces.
 """
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -16,9 +17,12 @@ from callshape.analyzer.mining.rules.pairs import least_support
 
 LONGEST = 6
 BUDGET = 30_000_000  # look-ups of an event in a trace
+MOST_FOUND = 500_000  # rules, before those that others imply are left out
 
 Index = dict[str, list[int]]  # where each event occurs in a trace
-Points = list[tuple[Index, int, int]]  # a trace, a position in it, and the weight of both
+Point = tuple[Index, int, int]  # a trace, a position in it, and the weight of both
+Points = list[Point]
+Rows = list[tuple[Index, list[int], int, int]]  # also an event's positions, and the first to come
 Found = dict[tuple[Events, Events], tuple[int, float]]  # support and confidence, by both sides
 
 
@@ -29,6 +33,7 @@ def grow(traces: TraceSet, support: float, confidence: float, max_length: int) -
     rules = []
     for direction in 1, -1:
         search = _Search(least_support(traces, support), confidence, max_length)
+        search.spend(sum(len(set(trace)) for trace in traces.counts))
         search.premises((), [(_index(t[::direction]), -1, n) for t, n in traces.counts.items()])
         for pre, post in _informative(search.found):
             if not any((a, b) in traces.concurrent for a in pre + post for b in pre + post):
@@ -50,61 +55,72 @@ class _Search:
         self.found: Found = {}
         self.budget = BUDGET
 
-    def premises(self, prefix: Events, earliest: Points) -> None:
-        """Try each premise that starts with `prefix`, given where its earliest matches end."""
-        following = self._following(earliest)
-        # No premise that goes on from here occurs more often than its last event does.
-        supports = {e: sum(n * len(at) for _, at, n in rows) for e, rows in following.items()}
-        if max(supports.values(), default=0) < self.least:
-            return
-        for event, rows in following.items():
-            pre = (*prefix, event)
-            if supports[event] >= self.least:
-                # If the last occurrence in a trace is answered, so is every earlier one.
-                points = [
-                    (index, position, n * len(at) if self.confidence == 1 else n)
-                    for index, at, n in rows
-                    for position in (at[-1:] if self.confidence == 1 else at)
-                ]
-                self._consequences(pre, (), points, supports[event])
-            if len(pre) + 1 < self.max_length:
-                self.premises(pre, [(index, at[0], n) for index, at, n in rows])
-
-    def _consequences(self, pre: Events, prefix: Events, points: Points, support: int) -> None:
-        self._spend(points)
-        answered = Counter[str]()
-        for index, position, n in points:
-            for event, at in index.items():
-                if at[-1] > position:
-                    answered[event] += n
-        for event, times in answered.items():
-            if times / support >= self.confidence:
-                post = (*prefix, event)
-                self.found[pre, post] = support, times / support
-                if len(pre) + len(post) < self.max_length:
-                    moved = [
-                        (index, at[bisect_right(at, position)], n)
-                        for index, position, n in points
-                        if (at := index.get(event, [])) and at[-1] > position
-                    ]
-                    self._consequences(pre, post, moved, support)
-
-    def _following(self, points: Points) -> dict[str, list[tuple[Index, list[int], int]]]:
-        self._spend(points)
-        following = defaultdict(list)
-        for index, position, n in points:
-            for event, at in index.items():
-                if at[-1] > position:
-                    following[event].append((index, at[bisect_right(at, position) :], n))
-        return following
-
-    def _spend(self, points: Points) -> None:
-        self.budget -= sum(len(index) for index, _, _ in points)
-        if self.budget < 0:
+    def spend(self, lookups: int) -> None:
+        self.budget -= lookups
+        if self.budget < 0 or len(self.found) > MOST_FOUND:
             raise CallshapeError(
                 f"too many candidates for rules of up to {self.max_length} events;"
                 " lower --max-rule-length, or raise --support or --confidence"
             )
+
+    def premises(self, prefix: Events, earliest: Points) -> None:
+        """Try each premise that starts with `prefix`, given where its earliest matches end."""
+        following = _following(earliest)
+        supports = {e: _occurrences(rows) for e, rows in following.items()}
+        # No premise that goes on from here occurs more often than its last event does.
+        if max(supports.values(), default=0) < self.least:
+            return
+        common = [event for event, support in supports.items() if support >= self.least]
+        extended = following if len(prefix) + 2 < self.max_length else {}
+        self.spend(sum(len(row[0]) for rows in extended.values() for row in rows))
+        for event in common:
+            self.spend(sum(len(index) for index, _, _ in self._triggers(following[event])))
+        for event, rows in extended.items():
+            self.premises((*prefix, event), [(index, at[first], n) for index, at, first, n in rows])
+        for event in common:
+            points = list(self._triggers(following[event]))
+            self._consequences((*prefix, event), (), points, supports[event])
+
+    def _triggers(self, rows: Rows) -> Iterator[Point]:
+        if self.confidence == 1:  # if a trace's last occurrence is answered, so is every other
+            return ((index, at[-1], n * (len(at) - first)) for index, at, first, n in rows)
+        return ((index, position, n) for index, at, first, n in rows for position in at[first:])
+
+    def _consequences(self, pre: Events, prefix: Events, points: Points, support: int) -> None:
+        answered: dict[str, int] = defaultdict(int)
+        for index, position, n in points:
+            for event, at in index.items():
+                if at[-1] > position:
+                    answered[event] += n
+        kept = [event for event, times in answered.items() if times / support >= self.confidence]
+        for event in kept:
+            self.found[pre, (*prefix, event)] = support, answered[event] / support
+        extended = kept if len(pre) + len(prefix) + 1 < self.max_length else []
+        moved = {event: _after(event, points) for event in extended}
+        self.spend(sum(len(index) for later in moved.values() for index, _, _ in later))
+        for event, later in moved.items():
+            self._consequences(pre, (*prefix, event), later, support)
+
+
+def _following(points: Points) -> dict[str, Rows]:
+    following = defaultdict(list)
+    for index, position, n in points:
+        for event, at in index.items():
+            if at[-1] > position:
+                following[event].append((index, at, bisect_right(at, position), n))
+    return following
+
+
+def _occurrences(rows: Rows) -> int:
+    return sum(n * (len(at) - first) for _, at, first, n in rows)
+
+
+def _after(event: str, points: Points) -> Points:
+    return [
+        (index, at[bisect_right(at, position)], n)
+        for index, position, n in points
+        if (at := index.get(event)) and at[-1] > position
+    ]
 
 
 def _informative(found: Found) -> Iterator[tuple[Events, Events]]:
