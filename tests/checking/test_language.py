@@ -57,7 +57,7 @@ def test_a_model_equals_itself_however_nondeterministic_it_is():
 
 
 def test_past_the_budget_an_unknown_answer_is_refused_and_a_known_one_is_given(monkeypatch):
-    monkeypatch.setattr(module, "BUDGET", 5000)
+    monkeypatch.setattr(module, "ALTERNATIVES", 5000)
     plain, twin, wider = (
         [Model(Subject(), a_at_distance(40, extra))]
         for extra in ([], [(0, "a", "x", 1), ("x", "a", 0, 1)], [(0, "c", 40, 1)])

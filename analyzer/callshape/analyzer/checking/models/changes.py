@@ -12,7 +12,6 @@ from itertools import islice
 from msgspec.structs import replace
 
 from callshape.analyzer.checking.models import phrases
-from callshape.analyzer.checking.models.language import BUDGET
 from callshape.analyzer.checking.models.versions import CAUSES, Steps, Version, nearest
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
@@ -55,7 +54,7 @@ class Changes:
         )
         if not (self.whole or self.findings):
             raise CallshapeError(
-                f"{new.title}: too nondeterministic to compare within {BUDGET:,} steps;"
+                f"{new.title}: too nondeterministic to compare within the search's limits;"
                 " mine with the default learner or a larger -k"
             )
 

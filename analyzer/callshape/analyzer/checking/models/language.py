@@ -12,8 +12,8 @@ from typing import NamedTuple
 from callshape.analyzer.core.automaton import START, Automaton, States, Transition, reachable
 from callshape.analyzer.core.traces import Events
 
-BUDGET = 1_000_000  # states visited, on top of what the size of the automata allows
-BUDGET_PER_TRANSITION = 20
+STEPS, STEPS_PER_TRANSITION = 400_000, 7
+ALTERNATIVES = 1_000_000  # states visited that deterministic automata would not have needed
 
 Pair = tuple[int, States]
 
@@ -30,19 +30,22 @@ def difference(
 
     Events of `hide` are overlooked on both sides.
     """
-    if _shape(a) == _shape(b):
+    if len(a.transitions) == len(b.transitions) and _shape(a) == _shape(b):
         return Difference(Automaton((), {}), True)
     other = _Subsets(b, hide)
     pairs: list[Pair] = [(START, other.closed(frozenset([START])))]
     number, edges = {pairs[0]: 0}, list[tuple[int, str, int, int]]()
-    budget = BUDGET + BUDGET_PER_TRANSITION * (len(a.transitions) + len(b.transitions))
+    most = STEPS + STEPS_PER_TRANSITION * (len(a.transitions) + len(b.transitions))
+    alternatives, whole = 0, True
     for source, (state, states) in enumerate(pairs):
-        if other.work + len(edges) > budget:
+        if len(edges) > most or alternatives + other.alternatives > ALTERNATIVES:
+            whole = False
             break
         for event, transitions in a.out[state].items():
             if event in avoid:
                 continue
             following = other.step(states, event)
+            alternatives += len(transitions) - 1
             for t in transitions:
                 if (pair := (t.target, following)) not in number:
                     number[pair] = len(pairs)
@@ -51,10 +54,9 @@ def difference(
     ends = {
         index: 0
         for index, (state, states) in enumerate(pairs)
-        if state in a.accepting and not any(s in b.accepting for s in states)
+        if state in a.accepting and b.accepting.keys().isdisjoint(states)
     }
-    automaton = Automaton.build(0, ends, edges if ends else ())
-    return Difference(automaton, other.work + len(edges) <= budget)
+    return Difference(Automaton.build(0, ends, edges if ends else ()), whole)
 
 
 def _shape(automaton: Automaton) -> object:
@@ -62,10 +64,10 @@ def _shape(automaton: Automaton) -> object:
 
 
 class _Subsets:
-    """Steps through sets of an automaton's states, and counts the work."""
+    """Steps through sets of an automaton's states, and counts those beyond one in each."""
 
     def __init__(self, automaton: Automaton, hide: Set[str]) -> None:
-        self.automaton, self.hide, self.work = automaton, hide, 0
+        self.automaton, self.hide, self.alternatives = automaton, hide, 0
         self.silent: dict[int, list[int]] = defaultdict(list)
         self.closures: dict[States, States] = {}
         for t in automaton.transitions:
@@ -75,14 +77,14 @@ class _Subsets:
     def closed(self, states: States) -> States:
         if self.hide and states not in self.closures:
             self.closures[states] = frozenset(reachable(states, self.silent.__getitem__))
-            self.work += len(self.closures[states])
+            self.alternatives += len(self.closures[states]) - len(states)
         return self.closures.get(states, states)
 
     def step(self, states: States, event: str) -> States:
         if event in self.hide:
             return states
         following = self.automaton.step(states, event)
-        self.work += len(states) + len(following)
+        self.alternatives += max(0, len(states) - 1) + max(0, len(following) - 1)
         return self.closed(following)
 
 
