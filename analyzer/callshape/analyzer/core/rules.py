@@ -27,11 +27,6 @@ class Rule(Struct, frozen=True, order=True):
         if not self.pre or not self.post:
             raise ValueError("each side of a rule needs an event")
 
-    @property
-    def claim(self) -> tuple[str, Events, Events]:
-        """The rule without its statistics."""
-        return self.kind, self.pre, self.post
-
     def broken_at(self, events: Events) -> int | None:
         """The index of an event that triggers the rule in vain, or None if the rule holds."""
         if self.kind == "future":

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from math import log2
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -20,13 +19,6 @@ class Tolerance(Struct, frozen=True, omit_defaults=True):
     fixed: dict[str, int] = field(default_factory=dict)  # how often these come, if at all
     equal: tuple[Events, ...] = ()  # groups of events that come equally often
     mixes: tuple[Events, ...] = ()  # every set of events in a trace, if new ones are very rare
-
-
-class Surprise(NamedTuple):
-    """In bits."""
-
-    rarest: float  # of the least likely step that the automaton has
-    departures: list[float]  # of each step that it lacks
 
 
 class Odds:
@@ -50,7 +42,8 @@ class Odds:
             self.taken[t.source] += [t.event] * min(t.count, 2)
         self._start = self.place(frozenset([START]))
 
-    def __call__(self, events: Iterable[str]) -> Surprise:
+    def __call__(self, events: Iterable[str]) -> tuple[float, list[float]]:
+        """The bits of the least likely step that the automaton has, and of each that it lacks."""
         place, rarest, departures = self._start, 0.0, []
         for event in events:
             place, bits, known = place[event]
@@ -59,11 +52,7 @@ class Odds:
             elif bits > rarest:
                 rarest = bits
         bits, known = place.end
-        return (
-            Surprise(max(rarest, bits), departures)
-            if known
-            else Surprise(rarest, [*departures, bits])
-        )
+        return (max(rarest, bits), departures) if known else (rarest, [*departures, bits])
 
     def place(self, states: States) -> "_Place":
         if states not in self._places:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from heapq import nsmallest
 
 from callshape.analyzer.core.automaton import START, Automaton
+from callshape.analyzer.core.calls import RAISE, UNFINISHED
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import counted
@@ -14,12 +15,11 @@ from callshape.analyzer.mining import ktail
 from callshape.analyzer.mining.monitor import Monitor
 from callshape.analyzer.mining.rules.pairs import PairRules
 from callshape.analyzer.mining.steering import broken_rules
-from callshape.analyzer.views import calls
 
 SHOWN = 5  # sequences that were kept out, for each model
 COMPARED_EVENTS = 10_000  # plain kTail runs on the shortest traces, up to this many events
 RARE = 0.05  # the share of traces that may break a rule which nearly all keep
-ENDINGS = {event for ending in calls.ENDINGS.values() for event in ending}
+CUT_SHORT = {RAISE, UNFINISHED}
 
 
 def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
@@ -97,7 +97,7 @@ def suspects(model: Model, pairs: PairRules) -> Iterator[Finding]:
     for rule, culprits in pairs.nearly_holding(RARE):
         (pre,), (post,) = rule.pre, rule.post
         if traces.subject.view == "calls" and (
-            post in ENDINGS or all(trace[-1] in ENDINGS for trace in culprits)
+            post in CUT_SHORT or all(trace[-1] in CUT_SHORT for trace in culprits)
         ):
             continue  # a call that an exception cuts short is bound to skip something
         breaking = sum(traces.counts[trace] for trace in culprits)

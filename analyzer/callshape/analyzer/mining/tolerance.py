@@ -42,7 +42,7 @@ def _threshold(traces: TraceSet, automaton: Automaton) -> float:
         ((t.source, t.event, t.target, t.count) for t in automaton.transitions if t.count > 1),
     )
     lone = (t for t, times in traces.counts.items() if times == 1 and not trodden.accepts(t))
-    highest = nlargest(alarms, (max(odds(trace).departures, default=0.0) for trace in lone))
+    highest = nlargest(alarms, (max(departures, default=0.0) for _, departures in map(odds, lone)))
     return highest[-1] if len(highest) == alarms else 0.0
 
 

@@ -12,6 +12,7 @@ from callshape.analyzer.checking.models.changes import Changes
 from callshape.analyzer.checking.models.phrases import listed
 from callshape.analyzer.checking.models.renames import spelling
 from callshape.analyzer.core.automaton import Automaton
+from callshape.analyzer.core.calls import UNFINISHED
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import Finding, Severity
 from callshape.analyzer.core.model import Model
@@ -36,7 +37,7 @@ def compare(
         before = {new[0].name: before.popitem()[1]}
     ignored = _matching(ignore, [*before.values(), *new])
     if any(model.partial for model in (*old, *new)):
-        ignored.add("unfinished")  # how a call looks whose end was not recorded
+        ignored.add(UNFINISHED)  # how a call looks whose end was not recorded
     shared = sorted((before.keys() & after.keys()) - ignored)
     changes = [Changes(before[n], after[n], ignored & _events(before[n], after[n])) for n in shared]
     for name, change in zip(shared, changes, strict=True):

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from callshape.analyzer.core.calls import RAISE, UNFINISHED
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import joined
 from callshape.analyzer.core.traces import Events
@@ -12,7 +13,7 @@ from callshape.analyzer.core.traces import Events
 NAMED = 3  # the most names in one sentence
 COMPARED = 400  # the most events whose order is compared pair by pair
 
-_ENDINGS = {"raise": "raises", "unfinished": "is left unfinished"}
+_ENDINGS = {RAISE: "raises", UNFINISHED: "is left unfinished"}
 
 
 class Contrast(NamedTuple):
