@@ -138,6 +138,26 @@ def test_values_in_the_prefix_follow_the_guards():
     assert suggest(models, [])[0].suggestions[0].guard is None  # `ask` takes any amount
 
 
+def test_a_value_that_is_not_given_leaves_its_conditions_open():
+    def withdrawal(amount, balance):
+        then = "decline" if amount > balance else "review" if amount > 500 else "pay"
+        return Trace("t", ("ask", then), values=({"amount": amount, "balance": balance}, {}))
+
+    sums = range(50, 1001, 50)
+    models = api.mine([withdrawal(a, b + 1) for a in sums for b in sums], learner="efsm")
+    (advice,) = suggest(models, ["ask", "amount=900"])
+    assert {s.event for s in advice.suggestions} == {"decline", "review"}
+
+
+def test_the_parameters_that_a_coq_step_lacks_count_as_missing():
+    def proof(values, then):
+        return Trace("t", ("induction", then), values=({"p1": "n", **values}, {}))
+
+    models = api.mine([proof({"p2": ";"}, "auto0"), proof({}, "simpl0")] * 20, learner="efsm")
+    (advice,) = suggest(models, ["induction n"])
+    assert [s.event for s in advice.suggestions] == ["simpl0"]
+
+
 def test_names_cannot_act_on_the_terminal(analyze):
     api.save(exact([Trace("t", ("a", "\x1b[2Jb"))]), "model.json")
     assert "\\x1b[2Jb" in analyze("suggest", "model.json", "a").out

@@ -14,7 +14,7 @@ from callshape.analyzer.core.guards import Guard
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import short
 from callshape.analyzer.core.traces import Value, Values
-from callshape.analyzer.readers.coq import steps
+from callshape.analyzer.readers.coq import Step, steps
 
 PARAMETERS_SHOWN = 5
 _FAINT = 1e-200  # keeps a possible state from being rounded away on a long prefix
@@ -97,11 +97,16 @@ def _understand(model: Model, words: Sequence[str]) -> list[_Given]:
         elif prefix and "=" in word and (name := word.partition("=")[0]) in value_names:
             prefix[-1].values[name] = _value(word.partition("=")[2])
         elif "p1" in value_names and (taken := steps(word)):  # a model of Coq proofs
-            known = model.automaton.events
-            prefix += (_Given(s.text, [*{s.event} & known], dict(s.values)) for s in taken)
+            prefix += (_coq_step(model, step, value_names) for step in taken)
         else:
             prefix.append(_Given(word, [], {}))
     return prefix
+
+
+def _coq_step(model: Model, step: Step, value_names: set[str]) -> _Given:
+    """A step with parameters spells them all out, so those that it lacks are missing."""
+    values = {**dict.fromkeys(value_names), **step.values} if step.values else {}
+    return _Given(step.text, [*{step.event} & model.automaton.events], values)
 
 
 def _spellings(model: Model, event: str) -> set[str]:
@@ -139,8 +144,15 @@ def _advise(model: Model, prefix: Sequence[_Given]) -> Advice:
 def _moves(model: Model, state: int, given: _Given) -> Iterator[Transition]:
     for event in given.meanings:
         for move in model.automaton.out[state].get(event, ()):
-            if not given.values or move.guard is None or move.guard.holds(given.values):
+            if move.guard is None or _may_hold(move.guard, given.values):
                 yield move
+
+
+def _may_hold(guard: Guard, values: Values) -> bool:
+    """A value that was not given could be anything."""
+    return any(
+        all(c.holds(values) for c in case if values.keys() >= set(c.names)) for case in guard.cases
+    )
 
 
 def _options(model: Model, state: int) -> Iterator[tuple[str | None, int, Guard | None]]:
