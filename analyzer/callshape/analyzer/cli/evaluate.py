@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from callshape.analyzer import api
 from callshape.analyzer.cli.mining import mining_options
+from callshape.analyzer.cli.output import print_data
 from callshape.analyzer.cli.reading import reading_options
 from callshape.analyzer.core.model_file import is_model_file
 from callshape.analyzer.core.traces import Trace
@@ -81,7 +82,7 @@ def command(
         else:
             results = _cross_validate(source, options, folds, negatives, foreign, generate, seed)
             text = evaluation.validations(results, folds, json)
-    click.echo(text.encode(), nl=False)
+    print_data(text)
 
 
 def _given() -> dict[str, str]:

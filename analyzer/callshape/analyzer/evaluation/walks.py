@@ -49,9 +49,9 @@ class Walker:
             traces.append(trace := self.walk(prefix))
             state, size = START, size + len(trace)
             for event in trace:
-                if (state, event) in owed:
-                    owed -= Counter([(state, event)])
+                owed[state, event] -= 1
                 state = automaton.out[state][event][0].target
+            owed = +owed
         return traces
 
     def _next_events(self, position: Position) -> list[str]:

@@ -79,7 +79,7 @@ def outcomes_as_text(lemmas: Sequence[Outcome]) -> str:
         if lemma.proof is None:
             lines.append(f"open     {lemma.name}: {lemma.reason}")
             continue
-        before = lemma.original_steps or "admitted"
+        before = "admitted" if lemma.original_steps is None else lemma.original_steps
         mark = "shorter" if lemma.shorter else "proved"
         lines.append(f"{mark:8} {lemma.name}: {counted(lemma.steps or 0, 'step')}, was {before}")
         lines += (f"           {line}" for line in lemma.proof.split("\n"))

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import partial
 
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.findings import Finding, Severity
 from callshape.analyzer.core.guards import Bound, Case, Guard
 from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.traces import Values
 from callshape.analyzer.mining.guards.conditions import exclusive, guard_for
 
 Next = str | None  # an event, or the end of the trace
@@ -26,9 +27,20 @@ def describe(model: Model) -> list[str]:
     ]
 
 
-class _Version(NamedTuple):
-    model: Model
-    branches: dict[str, Branches]
+class _Version:
+    def __init__(self, model: Model) -> None:
+        self.model, self.branches = model, _branches(model.automaton)
+        # The kept values of each event after which only one thing could follow.
+        self._forcing: dict[tuple[str, Next], list[Values]] = defaultdict(list)
+        for seen in model.parameters:
+            for target in model.automaton.step([seen.source], seen.event, seen.values):
+                if len(following := _following(model.automaton, target)) == 1:
+                    self._forcing[seen.event, following[0]].append(seen.values)
+
+    def contradicts(self, event: str, following: Next, guard: Guard | None) -> bool:
+        """Whether it saw `following` after values that the other version's guard refuses."""
+        seen = self._forcing.get((event, following), ())
+        return guard is not None and not all(guard.holds(v, leniently=True) for v in seen)
 
 
 def valued(model: Model) -> bool:
@@ -40,7 +52,7 @@ def compare(old: Model, new: Model) -> list[Finding]:
     """The events after which the same values now lead somewhere else."""
     if not (valued(old) and valued(new) and (old.automaton.guarded or new.automaton.guarded)):
         return []
-    was, now = (_Version(model, _branches(model.automaton)) for model in (old, new))
+    was, now = _Version(old), _Version(new)
     shared = sorted(was.branches.keys() & now.branches.keys())
     return [finding for event in shared for finding in _changes(event, was, now)]
 
@@ -68,22 +80,8 @@ def _changes(event: str, was: _Version, now: _Version) -> Iterator[Finding]:
     """A change fails where training values prove it. Otherwise other samples may explain it."""
     old, new = was.branches[event], now.branches[event]
     shared = [following for following in new if following in old]
-    moves: dict[tuple[str, float, float], list[Next]] = defaultdict(list)
-    for following in sorted(shared, key=lambda n: not any(b.upper for b in _bounds(new[n]))):
-        for before, after in _moved(old[following], new[following]):
-            moves[before.name, before.limit, after.limit].append(following)
-
-    def finding(severity: Severity, affected: list[Next], ending: str) -> Finding:
-        model, first = now.model, affected[0]
-        rows = [
-            (side, f"{_label(model, following)} with {guards[following] or 'any values'}")
-            for following in affected
-            for side, guards in (("was", old), ("now", new))
-        ]
-        message = f"{_label(model, first)} follows {model.label(event)} with {ending}"
-        site = model.subject.site
-        return Finding("guard", severity, model.title, message, model.name, site, False, (*rows,))
-
+    moves = _moves(shared, old, new)
+    finding = partial(_finding, event, was, now)
     for (name, start, end), affected in moves.items():
         bound = next(b for b in _bounds(new[affected[0]]) if (b.name, b.limit) == (name, end))
         yield finding("fail", affected, f"{bound}: the limit moved from {start} to {end}")
@@ -91,13 +89,38 @@ def _changes(event: str, was: _Version, now: _Version) -> Iterator[Finding]:
     proved = [
         following
         for following in (reshaped if moves else shared)
-        if _contradicts(now.model, event, following, old[following])
-        or _contradicts(was.model, event, following, new[following])
+        if now.contradicts(event, following, old[following])
+        or was.contradicts(event, following, new[following])
     ]
     if affected := proved or reshaped:
         old_text, new_text = (str(guards[affected[0]] or "any values") for guards in (old, new))
         ending = f"{new_text}; it did with {old_text}" if old_text != new_text else "other values"
         yield finding("fail" if proved else "note", affected, ending)
+
+
+def _moves(
+    shared: Iterable[Next], old: Branches, new: Branches
+) -> dict[tuple[str, float, float], list[Next]]:
+    """For each name and its old and new limit, the branches affected, those below it first."""
+    moves = defaultdict(list)
+    for following in sorted(shared, key=lambda n: not any(b.upper for b in _bounds(new[n]))):
+        for before, after in _moved(old[following], new[following]):
+            moves[before.name, before.limit, after.limit].append(following)
+    return moves
+
+
+def _finding(
+    event: str, was: _Version, now: _Version, severity: Severity, affected: list[Next], ending: str
+) -> Finding:
+    model = now.model
+    rows = tuple(
+        (side, f"{_label(model, following)} with {guards[following] or 'any values'}")
+        for following in affected
+        for side, guards in (("was", was.branches[event]), ("now", now.branches[event]))
+    )
+    message = f"{_label(model, affected[0])} follows {model.label(event)} with {ending}"
+    site = model.subject.site
+    return Finding("guard", severity, model.title, message, model.name, site, details=rows)
 
 
 def _label(model: Model, following: Next) -> str:
@@ -138,14 +161,3 @@ def _shape(guard: Guard | None) -> set[frozenset[object]]:
         frozenset((c.name, c.upper) if isinstance(c, Bound) else str(c) for c in case)
         for case in (guard.cases if guard else ())
     }
-
-
-def _contradicts(model: Model, event: str, following: Next, guard: Guard | None) -> bool:
-    """Whether the model saw `following` after values that the other version's guard refuses."""
-    automaton = model.automaton
-    return guard is not None and any(
-        _following(automaton, target) == [following]
-        for seen in model.parameters
-        if seen.event == event and not guard.holds(seen.values, leniently=True)
-        for target in automaton.step([seen.source], event, seen.values)
-    )

@@ -87,8 +87,11 @@ def _loosest(bound: Bound, outside: Sequence[Case], bounds: set[Bound]) -> Bound
     """Of the bounds of its kind, the loosest that keeps the outside out, as it does itself."""
     alike = (b for b in bounds if (b.name, b.upper) == (bound.name, bound.upper))
     ordered = sorted(alike, key=_looseness)
-    leaking = bisect_left(ordered, True, key=lambda b: not all(exclusive([b], o) for o in outside))
-    return ordered[leaking - 1]
+
+    def leaks(looser: Bound) -> bool:
+        return not all(exclusive([looser], case) for case in outside)
+
+    return ordered[bisect_left(ordered, True, ordered.index(bound) + 1, key=leaks) - 1]
 
 
 def _looseness(bound: Bound) -> tuple[float, bool, str]:
