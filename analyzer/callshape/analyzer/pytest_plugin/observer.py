@@ -43,7 +43,8 @@ class Observer:
         self.recording.mark("")
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._ids.setdefault(item, (identity.key(item), item.nodeid))
+        if item not in self._ids:
+            self._ids[item] = identity.key(item), item.nodeid
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:

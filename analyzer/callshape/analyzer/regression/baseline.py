@@ -69,12 +69,12 @@ def _model_files(folder: Path) -> list[Path]:
 
 def _read_index(file: Path, snapshot: Snapshot) -> None:
     takers: dict[str, set[str]] = {}
+    alike: dict[tuple[str, ...], list[str]] = defaultdict(list)  # tests, by the paths they take
     test_file = ""
     for number, fields in read_lines(file):
         match fields:
             case ["takes", test, *keys]:
-                for key in filter(takers.__contains__, keys):
-                    takers[key].add(test)
+                alike[tuple(keys)].append(test)
             case ["path", key, function, *steps]:
                 ours = snapshot.paths.setdefault(function, {})
                 takers[key] = ours.setdefault(" ".join(steps), set())
@@ -86,6 +86,9 @@ def _read_index(file: Path, snapshot: Snapshot) -> None:
                 snapshot.tests[test] = Test(test_file, source, platform, steady == _STEADY[True])
             case _:
                 raise damaged(file, number)
+    for taken, tests in alike.items():
+        for key in takers.keys() & taken:
+            takers[key].update(tests)
 
 
 def save(snapshot: Snapshot, folder: Path, before: Snapshot) -> int:

@@ -1,6 +1,7 @@
 """What the files of a baseline share: a first line with the version, then lines of words."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from callshape.analyzer.core.errors import CallshapeError
@@ -30,7 +31,7 @@ def read_lines(file: Path) -> Iterator[tuple[int, list[str]]]:
         raise CallshapeError(
             f"{file} has baseline format {version}, and this callshape reads {VERSION}; upgrade it"
         )
-    return ((number, fields) for number, line in enumerate(lines, 2) if (fields := line.split()))
+    return filter(itemgetter(1), enumerate(map(str.split, lines), 2))
 
 
 def damaged(file: Path, line: int) -> CallshapeError:

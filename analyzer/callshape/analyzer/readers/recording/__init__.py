@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 
 import msgspec
 
-from callshape.analyzer.core.calls import Outcome, Run
+from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.errors import CallshapeError
-from callshape.analyzer.readers.options import ReadOptions
 from callshape.analyzer.readers.recording import events
 from callshape.analyzer.readers.recording.index import (
     Index,
@@ -19,9 +19,6 @@ from callshape.analyzer.readers.recording.index import (
     check_version,
     damaged,
 )
-from callshape.analyzer.readers.spans import Span, function_of
-from callshape.analyzer.readers.spans.forest import Forest
-from callshape.analyzer.readers.streams import Input
 from callshape.tracer.folder import MANIFEST, log_files
 from callshape.tracer.log import BROKEN, EVENTS, INDEX
 
@@ -30,6 +27,8 @@ PART_BYTES = 1 << 22
 _PART = re.compile(r"runs-(\d+)-(\d+)")
 
 Pieces = list[tuple[Index, Stretch]]
+_Contents = tuple[list[tuple[str, Pieces]], list[SpanRecord]]
+_State = tuple[tuple[str, int, int], ...]  # the name, size and time of each file
 
 
 class _Manifest(msgspec.Struct):
@@ -43,9 +42,9 @@ def is_recording(path: Path) -> bool:
 
 def parts(path: Path) -> list[Path]:
     """Names, not files, for slices of a recording that hold whole Runs and can be read apart."""
-    if _is_part(path):
+    if _is_part(path) or sum(size for _, size, _ in _state(path)) < PART_BYTES:
         return [path]
-    runs, _ = _contents(path)
+    runs, _ = _shared_contents(path, _state(path))
     cuts, size = [0], 0
     for number, (_, pieces) in enumerate(runs, 1):
         size += sum(stretch.end - stretch.start for _, stretch in pieces)
@@ -57,27 +56,18 @@ def parts(path: Path) -> list[Path]:
 
 def read(path: Path) -> Iterator[Run]:
     """The Runs in the order in which they began, and then one for each trace of spans."""
-    is_part = _is_part(path)
-    runs, spans = _contents(path.parent if is_part else path)
-    first, last = map(int, path.name.split("-")[1:]) if is_part else (0, len(runs))
+    if _is_part(path):
+        runs, spans = _shared_contents(path.parent, _state(path.parent))
+        first, last = map(int, path.name.split("-")[1:])
+    else:
+        runs, spans = _contents(path)
+        first, last = 0, len(runs)
     for name, pieces in runs[first:last]:
         yield _run(name, pieces)
     if spans and last == len(runs):
-        yield from _span_runs(path, spans)
+        from callshape.analyzer.readers.recording.spans import span_runs
 
-
-def _span_runs(path: Path, records: list[SpanRecord]) -> Iterator[Run]:
-    forest = Forest()
-    forest.add(Input(path, ReadOptions()), map(_span, records))
-    return forest.runs()
-
-
-def _span(record: SpanRecord) -> Span:
-    function = function_of(record.service, record.name)
-    outcome: Outcome = "raised" if record.failed else "returned"
-    return Span(
-        function, record.start, record.end, outcome, None, record.trace, record.id, record.parent
-    )
+        yield from span_runs(path, spans)
 
 
 def _run(name: str, pieces: Pieces) -> Run:
@@ -92,7 +82,18 @@ def _is_part(path: Path) -> bool:
     return bool(_PART.fullmatch(path.name)) and not path.exists()
 
 
-def _contents(folder: Path) -> tuple[list[tuple[str, Pieces]], list[SpanRecord]]:
+def _state(folder: Path) -> _State:
+    stats = ((name, (folder / name).stat()) for name in log_files(str(folder)))
+    return tuple((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats)
+
+
+@lru_cache(1)
+def _shared_contents(folder: Path, state: _State) -> _Contents:
+    """The parts of a recording need its whole index, so a process reads that once for them all."""
+    return _contents(folder)
+
+
+def _contents(folder: Path) -> _Contents:
     """Sessions that were appended to each other keep their Runs apart."""
     _check_manifest(folder / MANIFEST)
     runs, spans, seen = [], [], Counter[str]()
