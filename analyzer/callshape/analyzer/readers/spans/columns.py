@@ -6,13 +6,14 @@ from itertools import islice
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
-Places = MutableSequence[int]  # rows of such columns
+Column = MutableSequence[Any]  # an array, or a list if some item fits in none
+Places = MutableSequence[int]  # rows of the columns
 
 _BATCH = 512
 
 
-def places() -> Places:
-    return array("I")
+def places(rows: Iterable[int] = ()) -> Places:
+    return array("I", rows)
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -21,7 +22,7 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def extended(column: MutableSequence[Any], items: list[Any]) -> MutableSequence[Any]:
+def extended(column: Column, items: list[Any]) -> Column:
     """The column with more items. An array becomes a list at the first that it cannot hold."""
     if isinstance(column, array):
         try:

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, MutableSequence, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Values
 from callshape.analyzer.readers.cleaning import clean
 from callshape.analyzer.readers.spans import Id, Span, columns, hex_id, id_of
-from callshape.analyzer.readers.spans.columns import Places, extended
+from callshape.analyzer.readers.spans.columns import Column, Places, extended
 from callshape.analyzer.readers.spans.overlap import run_of
 from callshape.analyzer.readers.spans.tree import NONE, Tree
 from callshape.analyzer.readers.streams import Input
@@ -27,16 +27,18 @@ class _Trace(Struct, gc=False):
 class _Spans:
     def __init__(self) -> None:
         self.functions: list[Function] = []
-        self.starts: MutableSequence[int] = array("q")
-        self.ends: MutableSequence[int] = array("q")
-        self.ids: MutableSequence[Id] = array("Q")  # type: ignore[assignment]
-        self.parents: MutableSequence[Id] = array("Q")  # type: ignore[assignment]
+        self.starts: Column = array("q")
+        self.ends: Column = array("q")
+        self.ids: Column = array("Q")
+        self.parents: Column = array("Q")
         self.servers = bytearray()
         self.raised = bytearray()
-        self.values: list[Values | None] = []
+        self.values: dict[int, Values] = {}
 
     def extend(self, spans: list[Span]) -> None:
         parents = {text: id_of(text) for text in {span.parent for span in spans}}
+        numbered = enumerate(spans, len(self.functions))
+        self.values |= {place: span.values for place, span in numbered if span.values is not None}
         self.functions += [span.function for span in spans]
         self.starts = extended(self.starts, [span.start for span in spans])
         self.ends = extended(self.ends, [span.end for span in spans])
@@ -44,7 +46,6 @@ class _Spans:
         self.parents = extended(self.parents, [parents[span.parent] for span in spans])
         self.servers.extend([span.server for span in spans])
         self.raised.extend([span.outcome == "raised" for span in spans])
-        self.values += [span.values for span in spans]
 
     def roots(self, places: Places) -> set[int]:
         """For the spans without parent: whether each is a server, and so may be the half of one."""
@@ -62,10 +63,11 @@ class _Spans:
         parents, starts, ends = _parents(self, places), self.starts, self.ends
         # In one tick of the clock, instants come first, and overlap only each other.
         begins = [2 * (start := starts[place]) + (ends[place] > start) for place in places]
+        numbered = enumerate(places) if self.values else ()
         return Tree(
             [self.functions[place] for place in places],
             ["raised" if self.raised[place] else "returned" for place in places],
-            [self.values[place] for place in places],
+            {span: self.values[place] for span, place in numbered if place in self.values},
             parents,
             begins,
             [2 * ends[p] if b & 1 else b + 1 for p, b in zip(places, begins, strict=True)],
@@ -111,7 +113,7 @@ class Forest:
                     moved |= {first + number: place for number in span.replaces}
             self._spans.extend(batch)
         for trace in traces.values() if moved else ():
-            trace.places = array("I", {moved.get(place, place): None for place in trace.places})
+            trace.places = columns.places({moved.get(place, place): None for place in trace.places})
         return traces
 
     def runs(self) -> Iterator[Run]:
@@ -184,7 +186,7 @@ class _Namesakes:
         )
 
     def _start(self, number: int) -> int:
-        return self._spans.starts[self._places[number]]
+        return int(self._spans.starts[self._places[number]])
 
     def _service(self, number: int) -> str:
         return self._spans.functions[self._places[number]].component

@@ -1,7 +1,7 @@
 """The spans of one run as a tree. A span is a number, and each of its fields is a column."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from callshape.analyzer.core.calls import Call, Function, Outcome
 from callshape.analyzer.core.traces import Values
@@ -16,7 +16,7 @@ class Tree:
         self,
         functions: Sequence[Function],
         outcomes: Sequence[Outcome],
-        values: Sequence[Values | None],
+        values: Mapping[int, Values],
         parents: Sequence[int],
         begins: Sequence[int],
         ends: Sequence[int],
@@ -65,7 +65,7 @@ class Tree:
         span, parent, caller = first[NONE], NONE, None
         while True:
             if span != NONE:
-                yield (caller := Call(functions[span], caller, values=values[span]))
+                yield (caller := Call(functions[span], caller, values=values.get(span)))
                 span, parent = first[span], span
             elif caller is None:
                 return

@@ -1,10 +1,11 @@
 """Gathers events, which come one at a time and mixed, into traces."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
+from functools import lru_cache, partial
 from typing import Any, NoReturn
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from callshape.analyzer.core.traces import Subject, Trace, Value
 from callshape.analyzer.readers import marks
@@ -21,7 +22,7 @@ class _Case(Struct, gc=False):
     subject: Subject
     positive: bool
     events: list[str] = []
-    times: list[int] = []  # their numbers in the `Times`
+    times: MutableSequence[int] = field(default_factory=partial(array, "I"))  # as `Times` numbers
     values: list[dict[str, Value]] = []
 
 
@@ -68,7 +69,8 @@ class Cases:
         self._mention_spellings()
         valued = any(row for case in cases for row in case.values)
         clock = times.Clock(self._source, self._times, bool(self._decimal_comma))
-        for name, case in self._cases.items():
+        for name in list(self._cases):
+            case = self._cases.pop(name)  # so that its memory goes to what is made of it
             order = clock.order(case.times) if case.times else range(len(case.events))
             values = tuple([case.values[i] for i in order]) if valued else None
             events = tuple([case.events[i] for i in order])

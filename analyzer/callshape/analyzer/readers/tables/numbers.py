@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from callshape.analyzer.core.traces import Value
 from callshape.analyzer.readers.cleaning import number
@@ -17,16 +17,16 @@ _AMOUNT = re.compile(r"[$€£¥]? ?[-+]?\d[\d,]*(\.\d+)? ?([$€£¥%]|[A-Za-z]
 _TRUTHS = {"true": True, "false": False}
 
 
-def plain_numbers(cells: Collection[str], decimal_comma: bool) -> list[str] | None:
-    """Each cell as Python would spell it, if all are numbers.
+def plain_numbers(cells: Iterable[str], decimal_comma: bool) -> Iterator[str] | None:
+    """Each cell as Python would spell it, if all are numbers. They are read several times.
 
     `1,234` can be read two ways. Where no cell settles that, `decimal_comma` does.
     """
     point = all(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) for text in _ascii(cells))
     comma = (decimal_comma or not point) and all(map(_COMMA.fullmatch, _ascii(cells)))
     if comma and any("," in text for text in _ascii(cells)):
-        return [_ungrouped(text, ".").replace(",", ".") for text in _ascii(cells)]
-    return [_ungrouped(text, ",") for text in _ascii(cells)] if point else None
+        return (_ungrouped(text, ".").replace(",", ".") for text in _ascii(cells))
+    return (_ungrouped(text, ",") for text in _ascii(cells)) if point else None
 
 
 def _ascii(cells: Iterable[str]) -> Iterator[str]:

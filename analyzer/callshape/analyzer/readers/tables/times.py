@@ -4,16 +4,19 @@
 is asked only if they put the events of some trace in different orders.
 """
 
+import marshal
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, islice, pairwise
+from operator import indexOf
 from typing import get_args
 
+from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.readers.options import DateOrder
 from callshape.analyzer.readers.streams import Input
 from callshape.analyzer.readers.tables.numbers import plain_numbers
@@ -33,6 +36,7 @@ _LONGEST_MINUTE = 61 * _SECOND
 _DAY = 86_400 * _SECOND
 _PERIODS = {0: _DAY, 2: 366 * _DAY}  # by the number of fields in the date
 _LONGEST = 100
+_RECENT = 2**16
 _OR_FILE_ORDER = "with --time-column none, events keep the order of the file"
 
 _Frame = tuple[int, str]  # the number of fields in the date, and the zone
@@ -40,29 +44,41 @@ _Moments = Sequence[Decimal | int]  # for each of the `Times`
 
 
 class Times:
-    """The distinct times of a file as it spells them, numbered in order of appearance."""
+    """The times of a file as it spells them, numbered. One that comes again soon keeps its number.
+
+    Most are seen only once, so the older ones are packed into a fraction of the memory.
+    """
 
     def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
         self.lines = array("Q")  # on which each first stands
+        self._recent: dict[str, int] = {}
+        self._packed: list[bytes] = []
 
     def number(self, text: str, line: int) -> int:
-        if (number := self.numbers.get(text)) is None:
-            number = self.numbers[text] = len(self.lines)
+        if (number := self._recent.get(text)) is None:
+            if len(self._recent) == _RECENT:
+                self._packed.append(marshal.dumps(list(self._recent)))
+                self._recent.clear()
+            number = self._recent[text] = len(self.lines)
             self.lines.append(line)
         return number
+
+    def __iter__(self) -> Iterator[str]:
+        return chain(chain.from_iterable(map(marshal.loads, self._packed)), self._recent)
+
+    def text(self, number: int) -> str:
+        return next(islice(self, number, None))
 
 
 class Clock:
     def __init__(self, source: Input, times: Times, decimal_comma: bool) -> None:
-        self._source, self._texts, self._lines = source, list(times.numbers), times.lines
+        self._source, self._times = source, times
         self._readings: dict[str, _Moments] = {}
         self._period = 0  # after which the times start over, if they lack a date or a year
-        if (blank := times.numbers.get("")) is not None:
-            raise source.error(f"there is no time; {_OR_FILE_ORDER}", times.lines[blank])
-        times.numbers.clear()  # to make room for the moments
-        if numbers := plain_numbers(self._texts, decimal_comma) or _padded(self._texts):
-            self._readings["number"] = list(map(Decimal, numbers))
+        if not all(times):
+            raise self._error(f"there is no time; {_OR_FILE_ORDER}", indexOf(times, ""))
+        if numbers := plain_numbers(times, decimal_comma) or _padded(times):
+            self._readings["number"] = list(map(_exact, numbers))
         else:
             self._read_dates()
 
@@ -76,49 +92,51 @@ class Clock:
             if other != orders[0]:
                 time = next(times[a] for a, b in zip(orders[0], other, strict=True) if a != b)
                 choices = " or ".join(self._readings)
-                cause = f"the order of events depends on how {self._texts[time]!r} is read"
-                raise self._source.error(f"{cause}; give --date-order {choices}", self._lines[time])
+                cause = f"the order of events depends on how {self._times.text(time)!r} is read"
+                raise self._error(f"{cause}; give --date-order {choices}", time)
         if self._period:
             self._refuse_starting_over(times)
         return orders[0]
 
     def _refuse_starting_over(self, times: Sequence[int]) -> None:
         """From 23:59 to 00:01 is more likely two minutes on than a row out of order."""
-        moments, texts = next(iter(self._readings.values())), self._texts
+        moments, text = next(iter(self._readings.values())), self._times.text
         for earlier, later in pairwise(times):
             if moments[earlier] - moments[later] > 0.8 * self._period:
-                doubt = f"{texts[later]!r} may come before or after {texts[earlier]!r}"
-                cause = f"{doubt}, as their dates are partial; {_OR_FILE_ORDER}"
-                raise self._source.error(cause, self._lines[later])
+                doubt = f"{text(later)!r} may come before or after {text(earlier)!r}"
+                raise self._error(f"{doubt}, as their dates are partial; {_OR_FILE_ORDER}", later)
 
     def _read_dates(self) -> None:
         wanted, failures = self._source.options.date_order, []
         for order in [wanted] if wanted else get_args(DateOrder):
             moments, failure = self._read_as(order)
             if failure:
-                failures.append((self._lines[len(moments)], failure))
+                failures.append((len(moments), failure))
             else:
                 self._readings[order] = moments
-                if all(map(_YEAR.match, self._texts)):
+                if all(map(_YEAR.match, self._times)):
                     return  # with the year first, all readings agree
         if not self._readings:
-            line, cause = max(failures)
-            raise self._source.error(f"{cause}; {_OR_FILE_ORDER}", line)
+            time, cause = max(failures)
+            raise self._error(f"{cause}; {_OR_FILE_ORDER}", time)
 
     def _read_as(self, order: str) -> tuple[_Moments, str | None]:
         """The moments as far as they can be read, and what is wrong with the next."""
         moments: list[int] = []
         first: _Frame | None = None
-        for text in self._texts:
+        for text in self._times:
             try:
                 moment, frame = _moment(text, order)
             except ValueError:
                 return moments, f"cannot read {text[:_LONGEST]!r} as a time"
             if frame != (first := first or frame):
-                return moments, f"cannot compare the times {self._texts[0]!r} and {text!r}"
+                return moments, f"cannot compare the times {self._times.text(0)!r} and {text!r}"
             moments.append(moment)
         self._period = _PERIODS.get(first[0], 0) if first else 0
         return moments, None
+
+    def _error(self, cause: str, time: int) -> CallshapeError:
+        return self._source.error(cause, self._times.lines[time])
 
 
 def looks_like_date(text: str) -> bool:
@@ -128,9 +146,13 @@ def looks_like_date(text: str) -> bool:
     return False
 
 
-def _padded(cells: list[str]) -> list[str] | None:
+def _padded(cells: Times) -> Times | None:
     """Counters such as 001, which as values would be codes."""
     return cells if all(re.fullmatch(r"\d+(\.\d+)?", cell) for cell in cells) else None
+
+
+def _exact(number: str) -> int | Decimal:
+    return int(number) if len(number) < _LONGEST and number.isdigit() else Decimal(number)
 
 
 def _moment(text: str, order: str) -> tuple[int, _Frame]:
@@ -140,7 +162,7 @@ def _moment(text: str, order: str) -> tuple[int, _Frame]:
     text = text.lower().strip("[]")
     if compact := _COMPACT.match(text):
         text = "{}-{}-{} {}:{}:{}".format(*compact.groups()) + text[compact.end() :]
-    if not (time := _TIME_OF_DAY.search(text)):
+    if not (time := _TIME_OF_DAY.search(text, text.find(":") - len("t00"))):
         day, fields = _day(text, order)
         return day * _DAY, (fields, "")
     parts, rest = time.groups(""), f"{text[: time.start()]} {text[time.end() :]}"
