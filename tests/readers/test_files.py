@@ -12,7 +12,7 @@ import pytest
 
 from callshape.analyzer import api
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
-from callshape.analyzer.readers import limits
+from callshape.analyzer.readers.files import limits
 from input_samples import CHECKOUT, SEQUENCES, SESSIONS, SPAN_WRITERS, chrome, events, read
 
 ANALYZE = [sys.executable, "-c", "from callshape.analyzer.cli import main; main()"]

@@ -93,7 +93,7 @@ def test_one_word_in_a_column_does_not_make_text_of_its_numbers():
 
 def test_a_format_or_date_order_that_does_not_exist_is_refused():
     for option in {"input_format": "csv"}, {"date_order": "DMY"}:
-        with pytest.raises(CallshapeError, match="must be .* or .*, not"):
+        with pytest.raises(CallshapeError, match=r"must be .* or .*, not"):
             read(TABLE, **option)
 
 

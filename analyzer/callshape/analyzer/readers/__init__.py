@@ -1,7 +1,8 @@
 """Turns files into traces or call trees, whatever their format.
 
-`formats` tells which module reads a file. Each such module has `read(source: Input)`, and is
-imported when a file needs it.
+`files` opens them, and `formats` tells which module reads each: one in `sequences`, in `tables`,
+or `json_input`, which also leads to `spans`. Each such module has `read(source: Input)`, and is
+imported when a file needs it. A `recording` is a folder, and `coq` goes by the file's ending.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,10 +11,10 @@ from pathlib import Path
 
 from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers.folders import files_in, is_recording
+from callshape.analyzer.readers.files.folders import files_in, is_recording
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.formats import may_share_traces, reader_of
 from callshape.analyzer.readers.options import ReadOptions
-from callshape.analyzer.readers.streams import Input
 
 __all__ = ["ReadOptions", "find_inputs", "independent_parts", "read_part"]
 

@@ -2,10 +2,10 @@
 
 import re
 
-from callshape.analyzer.readers import abbadingo, events, mint, stamina
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
+from callshape.analyzer.readers.sequences import abbadingo, events, mint, stamina
 
-_MODULES = {"json": "json_input"}
+_MODULES = {"json": "json_input", "table": "tables.delimited"}  # the others are `sequences`
 _SUFFIXES = {
     ".xes": "xes",
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
@@ -21,12 +21,12 @@ CONSOLE_SPAN = r'\{\s*"name": ".{0,4096}?",\s*"context": \{\s*"trace_id"'
 
 def reader_of(source: Input) -> str:
     if source.options.pattern is not None:
-        return "logs"
+        return "tables.logs"
     found: str | None = source.options.input_format
     if found is None:
         found = _recognise(source)
         source.guessed = found in _SUFFIXES.values() and source.suffix not in _SUFFIXES
-    return _MODULES.get(found, found)
+    return _MODULES.get(found, f"sequences.{found}")
 
 
 def has_console_spans(head: str) -> bool:
@@ -72,9 +72,9 @@ def _is_table(source: Input) -> bool:
         return True
     if not any(delimiter in source.head for delimiter in ",;\t|"):
         return False
-    from callshape.analyzer.readers import table
+    from callshape.analyzer.readers.tables import delimited
 
-    return table.recognises(source)
+    return delimited.recognises(source)
 
 
 def _require_plain_text(source: Input) -> None:

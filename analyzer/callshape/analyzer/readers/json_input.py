@@ -5,11 +5,11 @@ from itertools import chain
 
 from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers import json_lines
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, records
+from callshape.analyzer.readers.sequences import json_lines
 from callshape.analyzer.readers.spans import chrome, console, jaeger, otlp, zipkin
 from callshape.analyzer.readers.spans.forest import Forest
-from callshape.analyzer.readers.streams import Input
 
 
 def read(*sources: Input) -> Iterator[Trace | Run]:

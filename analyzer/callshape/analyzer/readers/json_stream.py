@@ -17,9 +17,9 @@ import msgspec
 
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.names import counted
-from callshape.analyzer.readers import limits
+from callshape.analyzer.readers.files import limits
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.formats import CONSOLE_SPAN, has_console_spans
-from callshape.analyzer.readers.streams import Input
 
 Shape = TypeVar("Shape")
 Record = tuple[int, Any]  # with the line on which it starts

@@ -17,10 +17,11 @@ from typing import Any
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.names import counted, shorten
 from callshape.analyzer.core.traces import Events, Subject, Trace, TraceSet, Value, Values
-from callshape.analyzer.readers import marks, text
-from callshape.analyzer.readers.abbadingo import as_symbol
 from callshape.analyzer.readers.cleaning import clean
-from callshape.analyzer.readers.events import SAME_MOMENT, SEPARATOR
+from callshape.analyzer.readers.sequences import text
+from callshape.analyzer.readers.sequences.abbadingo import as_symbol
+from callshape.analyzer.readers.sequences.events import SAME_MOMENT, SEPARATOR
+from callshape.analyzer.readers.tables import marks
 
 _SHOWN = 10  # distinct traces of each subject in a summary
 _WIDTH = 24  # events of each

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from callshape.analyzer.core.calls import Outcome, Run
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.options import ReadOptions
 from callshape.analyzer.readers.recording.index import SpanRecord
 from callshape.analyzer.readers.spans import Span, function_of
 from callshape.analyzer.readers.spans.forest import Forest
-from callshape.analyzer.readers.streams import Input
 
 
 def span_runs(path: Path, records: Iterable[SpanRecord]) -> Iterator[Run]:

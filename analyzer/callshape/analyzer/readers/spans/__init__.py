@@ -15,7 +15,7 @@ from msgspec import Struct
 from callshape.analyzer.core.calls import Function, Outcome
 from callshape.analyzer.core.traces import Values
 from callshape.analyzer.readers.cleaning import clean, plain_values
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
 
 UNKNOWN_SERVICE = "unknown_service"
 NEVER = 2**80  # the end of a span that has none

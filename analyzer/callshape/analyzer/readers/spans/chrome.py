@@ -19,13 +19,13 @@ from callshape.analyzer.core.calls import Function, Run
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Values
 from callshape.analyzer.readers.cleaning import clean, plain_values
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, columns, function_of
 from callshape.analyzer.readers.spans.columns import Column, Places, extended
 from callshape.analyzer.readers.spans.nesting import Nesting, Slice, outer_first
 from callshape.analyzer.readers.spans.overlap import run_of
 from callshape.analyzer.readers.spans.tree import Tree
-from callshape.analyzer.readers.streams import Input
 
 _BEGIN, _END, _COMPLETE, _METADATA = ("B", "b", "S"), ("E", "e", "F"), "X", "M"
 _TIMED = frozenset([*_BEGIN, *_END, _COMPLETE])

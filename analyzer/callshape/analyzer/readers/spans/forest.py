@@ -11,11 +11,11 @@ from callshape.analyzer.core.calls import Function, Run
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Values
 from callshape.analyzer.readers.cleaning import clean
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.spans import Id, Span, columns, hex_id, id_of
 from callshape.analyzer.readers.spans.columns import Column, Places, extended
 from callshape.analyzer.readers.spans.overlap import run_of
 from callshape.analyzer.readers.spans.tree import NONE, Tree
-from callshape.analyzer.readers.streams import Input
 
 
 class _Trace(Struct, gc=False):

@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import Span, function_of, id_of, values_of
-from callshape.analyzer.readers.streams import Input
 
 
 class _Tag(Struct, gc=False):

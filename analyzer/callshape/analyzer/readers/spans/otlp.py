@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.readers.cleaning import plain_values
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, Span, function_of
-from callshape.analyzer.readers.streams import Input
 
 _SPANS = ("resourceSpans", "resource_spans", "batches")  # the last is Tempo's
 _OTHER_SIGNALS = ("resourceLogs", "resourceMetrics", "resourceProfiles")

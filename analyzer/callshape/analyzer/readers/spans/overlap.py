@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator
 from zlib import crc32
 
 from callshape.analyzer.core.calls import Run
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.spans.tree import NONE, Tree
-from callshape.analyzer.readers.streams import Input
 
 MOST_PAIRS = 100_000  # in one run
 _STEPS_PER_SPAN = 1000  # on average, at most, to note pairs

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from callshape.analyzer.readers import json_stream
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, Span, function_of, values_of
-from callshape.analyzer.readers.streams import Input
 
 
 class _Endpoint(Struct, rename="camel", gc=False):

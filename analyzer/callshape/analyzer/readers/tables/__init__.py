@@ -1,1 +1,5 @@
-"""What all inputs with one event a record share: tables, JSON lines and text logs."""
+"""Inputs with one event a row.
+
+`delimited` and `logs` give the rows, as does JSON with one event a record. `columns` tells what
+each cell is for, and `cases` gathers the rows into traces, with `times`, `numbers` and `marks`.
+"""

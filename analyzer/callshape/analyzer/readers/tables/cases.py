@@ -8,10 +8,9 @@ from typing import Any, NoReturn
 from msgspec import Struct, field
 
 from callshape.analyzer.core.traces import Subject, Trace, Value
-from callshape.analyzer.readers import marks
 from callshape.analyzer.readers.cleaning import clean
-from callshape.analyzer.readers.streams import Input
-from callshape.analyzer.readers.tables import times
+from callshape.analyzer.readers.files.streams import Input
+from callshape.analyzer.readers.tables import marks, times
 from callshape.analyzer.readers.tables.columns import Roles
 from callshape.analyzer.readers.tables.numbers import give_types
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from callshape.analyzer.readers.cleaning import clean
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
 
 NONE = "none"
 

@@ -17,8 +17,8 @@ from operator import indexOf
 from typing import get_args
 
 from callshape.analyzer.core.errors import CallshapeError
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.options import DateOrder
-from callshape.analyzer.readers.streams import Input
 from callshape.analyzer.readers.tables.numbers import plain_numbers
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers import limits, marks
 from callshape.analyzer.readers.cleaning import clean
-from callshape.analyzer.readers.streams import Input
-from callshape.analyzer.readers.tables import columns
+from callshape.analyzer.readers.files import limits
+from callshape.analyzer.readers.files.streams import Input
+from callshape.analyzer.readers.tables import columns, marks
 from callshape.analyzer.readers.tables.cases import Cases, Row
 from callshape.analyzer.readers.tables.times import looks_like_date
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from callshape.analyzer.core.traces import Events, Trace
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
 
 _POSITIVE = {"1": True, "0": False, "-1": True}  # test sets have -1, for unknown
 _HEADER = r"\s*([0-9]{1,18})\s+[0-9]+\s*"

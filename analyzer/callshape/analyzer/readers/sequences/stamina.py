@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers.abbadingo import symbols
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
+from callshape.analyzer.readers.sequences.abbadingo import symbols
 
 _POSITIVE = {"+": True, "-": False, "?": True}
 

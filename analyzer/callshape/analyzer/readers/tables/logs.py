@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.readers.cleaning import COLOUR_CODE
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.tables.cases import Cases, Row
 from callshape.analyzer.readers.tables.columns import NONE, Roles
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers.streams import BLOCK, Input
+from callshape.analyzer.readers.files.streams import BLOCK, Input
 
 SAMPLE = 30  # lines
 _SUSPICIOUS_LINES = 10

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.names import counted
-from callshape.analyzer.readers.streams import rereadable
+from callshape.analyzer.readers.files.streams import rereadable
 
 # What lies beside traces in a folder, and would pass for text with one trace a line.
 _OTHER_NAMES = {"readme", "license", "licence", "makefile", "_coqproject", "dune", "thumbs"}

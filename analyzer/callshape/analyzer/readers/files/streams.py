@@ -12,8 +12,8 @@ from typing import BinaryIO, TextIO, cast
 
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
 from callshape.analyzer.core.traces import Events
-from callshape.analyzer.readers import limits
 from callshape.analyzer.readers.cleaning import Names, without_surrogates
+from callshape.analyzer.readers.files import limits
 from callshape.analyzer.readers.options import ReadOptions
 
 BLOCK = 2**16

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 from callshape.analyzer.core.traces import Trace, Value, Values
 from callshape.analyzer.readers.cleaning import number, plain_values
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
 
 _POSITIVE = {"trace": True, "negtrace": False}
 _DECLARATION = r"([^:]+):([NDISB])I?(\[.*\])?"  # a second letter, I, marks an input

@@ -14,8 +14,8 @@ from msgspec import Struct
 
 from callshape.analyzer.core.traces import Events, Subject, Trace, Value
 from callshape.analyzer.readers.cleaning import clean, plain_values
+from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, typed
-from callshape.analyzer.readers.streams import Input
 from callshape.analyzer.readers.tables import columns
 from callshape.analyzer.readers.tables.cases import Cases
 

@@ -5,9 +5,10 @@ from xml.parsers import expat
 
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Trace, Value, Values
-from callshape.analyzer.readers import limits, marks
 from callshape.analyzer.readers.cleaning import clean, number, plain_values
-from callshape.analyzer.readers.streams import BLOCK, Input
+from callshape.analyzer.readers.files import limits
+from callshape.analyzer.readers.files.streams import BLOCK, Input
+from callshape.analyzer.readers.tables import marks
 
 _NAME = "concept:name"
 _TIME = "time:timestamp"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from callshape.analyzer.core.traces import Trace
-from callshape.analyzer.readers.streams import Input
+from callshape.analyzer.readers.files.streams import Input
 
 SEPARATOR = "--"
 SAME_MOMENT = ".."  # Texada puts it between sets of events that hold at once

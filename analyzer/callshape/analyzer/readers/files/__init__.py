@@ -1,0 +1,1 @@
+"""Finding and opening input files, within the limits."""

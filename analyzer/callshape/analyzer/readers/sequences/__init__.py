@@ -1,0 +1,1 @@
+"""The formats that give each trace whole, one module each."""
