@@ -99,6 +99,15 @@ class Automaton(Struct, frozen=True, dict=True):
     def guarded(self) -> bool:
         return any(transition.guard is not None for transition in self.transitions)
 
+    def same_graph(self, other: "Automaton") -> bool:
+        """Whether the two differ at most in counts and guards."""
+        if len(self.transitions) != len(other.transitions):
+            return False
+        ours, theirs = (
+            {(t.source, t.event, t.target) for t in a.transitions} for a in (self, other)
+        )
+        return ours == theirs and self.accepting.keys() == other.accepting.keys()
+
     def offered(self, states: Iterable[int], event: str) -> list[Transition]:
         out = self.out
         return [t for state in states if event in out[state] for t in out[state][event]]

@@ -27,6 +27,8 @@ def kept_out(model: Model, traces: TraceSet, k: int) -> Iterator[Finding]:
     if not model.rules or not (sample := _shortest(traces)).counts:
         return
     plain, _ = ktail.learn(sample, k, Monitor(()))
+    if plain.same_graph(model.automaton):
+        return
     open_rules = sorted(broken_rules(plain, model.rules), key=lambda rule: -rule.support)
     for _ in range(SHOWN):
         if not open_rules:

@@ -30,7 +30,7 @@ def difference(
 
     Events of `hide` are overlooked on both sides.
     """
-    if len(a.transitions) == len(b.transitions) and _shape(a) == _shape(b):
+    if a.same_graph(b):
         return Difference(Automaton((), {}), True)
     other = _Subsets(b, hide)
     pairs: list[Pair] = [(START, other.closed(frozenset([START])))]
@@ -57,10 +57,6 @@ def difference(
         if state in a.accepting and b.accepting.keys().isdisjoint(states)
     }
     return Difference(Automaton.build(0, ends, edges if ends else ()), whole)
-
-
-def _shape(automaton: Automaton) -> object:
-    return {(t.source, t.event, t.target) for t in automaton.transitions}, set(automaton.accepting)
 
 
 class _Subsets:

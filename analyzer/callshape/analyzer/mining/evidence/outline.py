@@ -32,6 +32,9 @@ class Outline(NamedTuple):
 
 
 def outline(counts: Mapping[Events, int]) -> Outline:
+    first = next(iter(counts))
+    if len(counts) == 1 and len(set(first)) == len(first):  # a straight line, as most functions are
+        return Outline(unfold(counts, START, lambda state, _: state + 1), dict(counts), True)
     found = _settled(counts) or _infer(draw(counts, LARGE_SAMPLE))
     guess = _Guess(found.automaton)
     return found._replace(automaton=unfold(counts, guess.start, guess.step))
