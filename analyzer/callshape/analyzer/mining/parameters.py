@@ -1,7 +1,7 @@
 """Finds the values that each event most often came with, state by state."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.parameters import Parameters
@@ -9,6 +9,7 @@ from callshape.analyzer.core.traces import Trace, TraceSet, Value, Values
 
 KEPT = 5
 
+_Key = tuple[tuple[tuple[str, Value], ...], tuple[type, ...]]  # types keep 1, 1.0 and True apart
 _Uses = list[dict[str, list[Values]]]  # for each state and event, the values that it came with
 
 
@@ -26,17 +27,26 @@ def common_parameters(automaton: Automaton, traces: TraceSet) -> tuple[Parameter
 
 
 def _note(trace: Trace, automaton: Automaton, uses: _Uses) -> None:
+    """A learned event's guards never overlap, and a training trace passes one of them."""
     out, states = automaton.out, {START}
     for event, values in zip(trace.events, trace.values or (), strict=True):
         sources, states = states, set()
         for state in sources:
             uses[state][event].append(values)
-            for t in out[state].get(event, ()):
-                if not t.guard or t.guard.holds(values):
+            for t in (offered := out[state].get(event, [])):
+                if not t.guard:
                     states.add(t.target)
+                elif t is offered[-1] or t.guard.holds(values):
+                    states.add(t.target)
+                    break
 
 
-def _commonest(uses: Iterable[Values]) -> Iterator[tuple[dict[str, Value], int]]:
-    # The types keep `1`, `1.0` and `True` apart.
-    keys = Counter((tuple(v.items()), tuple(map(type, v.values()))) for v in uses if v)
-    return ((dict(items), count) for (items, _), count in keys.most_common(KEPT))
+def _commonest(uses: Sequence[Values]) -> Iterator[tuple[dict[str, Value], int]]:
+    counts: dict[_Key, int] = {}
+    # Readers share one mapping among equal lines, and addresses are much quicker to count.
+    distinct = dict(zip(map(id, uses), uses, strict=True)).values()
+    for values, count in zip(distinct, Counter(map(id, uses)).values(), strict=True):
+        if values:
+            key = tuple(values.items()), tuple(map(type, values.values()))
+            counts[key] = counts.get(key, 0) + count
+    return ((dict(items), count) for (items, _), count in Counter(counts).most_common(KEPT))
