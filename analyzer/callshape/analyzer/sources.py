@@ -116,10 +116,8 @@ def _work_on(
     if part[0].is_absolute() or Path.cwd() == home:
         result = work(read(part, gaps=gaps))
     else:  # a cluster's worker stands in another folder, which must not show in the ids
-        traces, prefix = (
-            read(tuple(home / path for path in part), gaps=gaps),
-            os.path.join(home, ""),
-        )
+        traces = read(tuple(home / path for path in part), gaps=gaps)
+        prefix = os.path.join(home, "")
         result = work(replace(trace, id=trace.id.removeprefix(prefix)) for trace in traces)
     return result, bool(gaps) and not (home / part[0]).is_file()  # a recording is a folder
 

@@ -117,6 +117,5 @@ class Observer:
 
 def _add(takers: Mapping[paths.Path, list[str]], seen: Observation) -> None:
     for path, tests in takers.items():
-        if not path.function.endswith(paths.FINALIZER):
-            seen.paths.setdefault(path.function, {}).setdefault(path.text, set()).update(tests)
-            seen.sites.setdefault(path.function, {}).setdefault(path.text, path.sites)
+        seen.paths.setdefault(path.function, {}).setdefault(path.text, set()).update(tests)
+        seen.sites.setdefault(path.function, {}).setdefault(path.text, path.sites)

@@ -36,7 +36,7 @@ VARIETY = 8  # past this many paths through one function, a test keeps only thos
 
 Sites = tuple[Site | None, ...]
 
-FINALIZER = ".__del__"
+_FINALIZER = ".__del__"
 _ENDINGS = ENDINGS | {outcome: (RESULT + outcome,) for outcome in ("True", "False", "None")}
 
 
@@ -46,11 +46,11 @@ class Path(Struct, frozen=True, cache_hash=True, gc=False):
     sites: Sites  # the line behind each step
 
 
-class _Paths(dict[Body, Path]):
-    """Remembers the bodies that can come again."""
+class _Paths(dict[Body, Path | None]):
+    """Remembers the bodies that can come again. A finalizer has no path."""
 
-    def __missing__(self, body: Body) -> Path:
-        path = _path(*body)
+    def __missing__(self, body: Body) -> Path | None:
+        path = None if body[0].name.endswith(_FINALIZER) else _path(*body)
         if len(body[2]) <= EXACT and all(inner.values is None for inner in body[2]):
             self[body] = path
         return path
@@ -61,7 +61,7 @@ def taken(runs: Iterable[Run]) -> Iterator[tuple[Run, list[Path]]]:
     known = _Paths()
     for run in runs:
         found: dict[str, list[Path]] = defaultdict(list)
-        for path in dict.fromkeys(map(known.__getitem__, bodies(run))):
+        for path in filter(None, dict.fromkeys(map(known.__getitem__, bodies(run)))):
             found[path.function].append(path)
         kept = [paths if len(paths) <= VARIETY else _varied(paths) for paths in found.values()]
         yield run, [*chain.from_iterable(kept)]
@@ -78,7 +78,7 @@ def _path(function: Function, outcome: Outcome, made: Sequence[Step | Call]) -> 
 
 @cache
 def _step(function: Function) -> str:
-    if function.name.endswith((FINALIZER, "<lambda>", "<genexpr>")):
+    if function.name.endswith((_FINALIZER, "<lambda>", "<genexpr>")):
         return ""
     if function.kind == "mutator":
         return MUTATOR + function.name

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain, islice
 
-from callshape.analyzer.core.calls import ENDINGS as ENDINGS
-from callshape.analyzer.core.calls import Call, Function, Outcome, Run, Step, role_of
+from callshape.analyzer.core.calls import ENDINGS, Call, Function, Outcome, Run, Step, role_of
 from callshape.analyzer.core.traces import Events, Pairs, Site, Subject, Trace, Values
 
 SHORT = 64  # bodies of up to this many calls are likely to come again
@@ -43,7 +42,7 @@ def _counted(run: Run) -> Iterator[tuple[Body, int]]:
 
 
 def bodies(run: Run) -> Iterator[Body]:
-    """A helper shares the list of its caller."""
+    """Each body as its call ends. A helper adds to the list of its caller."""
     for call in run.calls:
         caller = call.caller
         above = None if caller is None else caller.made

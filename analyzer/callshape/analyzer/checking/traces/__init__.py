@@ -1,1 +1,1 @@
-"""Checks traces against models. `novelty` is the way in."""
+"""Checks traces against models. `novelty` is the way in: it judges, tallies, then explains."""

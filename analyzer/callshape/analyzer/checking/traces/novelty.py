@@ -42,7 +42,7 @@ def check(
 
 
 def _require_a_match(models: Sequence[Model], total: Tally) -> None:
-    if total.unmodelled and not total.judged:
+    if total.unmodelled and total.unjudged == total.traces:
         raise CallshapeError(
             f"the traces are about {min(total.unmodelled)}, and no model is; they need the view"
             " and the kind of input that the models were mined from"

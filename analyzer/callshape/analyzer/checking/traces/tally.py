@@ -14,6 +14,8 @@ from callshape.analyzer.core.traces import ORIGINS_KEPT, Subject, Trace
 
 MOST_SURPRISES = 5
 
+_LOWEST = -1.0, False
+
 
 class Group(Struct):
     """The traces that have one fault. Only the shortest of them gets explained."""
@@ -34,7 +36,7 @@ class Group(Struct):
 
 class Tally(Struct):
     traces: int = 0
-    judged: int = 0
+    unjudged: int = 0  # for lack of a model
     flagged: int = 0
     saw_values: bool = False
     groups: dict[Fault, Group] = {}
@@ -45,13 +47,13 @@ class Tally(Struct):
 
     def extend(self, later: "Tally") -> None:
         self.traces += later.traces
-        self.judged += later.judged
+        self.unjudged += later.unjudged
         self.flagged += later.flagged
         self.saw_values |= later.saw_values
         for fault, group in later.groups.items():
             self._join(fault, group)
         self.unmodelled = later.unmodelled | self.unmodelled
-        self._rank(later.surprising)
+        self.rank(later.surprising)
         self.ids += later.ids
         self.rulings += later.rulings
 
@@ -59,18 +61,18 @@ class Tally(Struct):
         if self.groups.setdefault(fault, group) is not group:
             self.groups[fault].extend(group)
 
-    def _note(self, trace: Trace, ruling: Ruling) -> None:
+    def note(self, trace: Trace, ruling: Ruling) -> None:
         if ruling.fault:
             example = replace(trace, events=ruling.events)
             self._join(ruling.fault, Group(example, ruling.reason, trace.times, (trace.id,)))
 
-    def _rank(self, later: Iterable[tuple[str, Ruling]]) -> tuple[float, bool]:
-        """Give the rank that a trace must now beat."""
+    def rank(self, later: Iterable[tuple[str, Ruling]]) -> tuple[float, bool]:
+        """Keep the most surprising, and give the rank that a trace must now beat."""
         new = [pair for pair in later if pair not in self.surprising]
         best = self.surprising = nlargest(
             MOST_SURPRISES, self.surprising + new, key=lambda pair: _rank_of(pair[1])
         )
-        return _rank_of(best[-1][1]) if len(best) == MOST_SURPRISES else (-1.0, False)
+        return _rank_of(best[-1][1]) if len(best) == MOST_SURPRISES else _LOWEST
 
 
 def _rank_of(ruling: Ruling) -> tuple[float, bool]:
@@ -78,30 +80,29 @@ def _rank_of(ruling: Ruling) -> tuple[float, bool]:
 
 
 def tally(judge: Judge, keep_each: bool, traces: Iterable[Trace]) -> Tally:
-    result, bar = Tally(), (-1.0, False)
-    models, by_order = judge.models, judge.by_order
-    total = unjudged = flagged = 0
+    result, bar = Tally(), _LOWEST
+    models, by_order, total = judge.models, judge.by_order, 0
     for trace in traces:
         name, valued = trace.subject.name, trace.values is not None
         total += trace.times
         ruling = by_order(name, trace.events, trace.concurrent, trace.partial, valued)
         if ruling.fault:
-            result._note(trace, ruling)
+            result.note(trace, ruling)
         if name not in models:
             result.unmodelled.setdefault(name, trace.subject)
-            unjudged += trace.times
+            result.unjudged += trace.times
         elif valued:
             result.saw_values = True
             if by_values := judge.by_values(trace, ruling):
-                result._note(trace, ruling := by_values)
+                result.note(trace, ruling := by_values)
         if ruling.flagged:
-            flagged += trace.times
+            result.flagged += trace.times
         if (ruling.surprise, ruling.flagged) > bar and (trace.id, ruling) not in result.surprising:
-            bar = result._rank([(trace.id, ruling)])
+            bar = result.rank([(trace.id, ruling)])
         if keep_each:
             result.ids.append(trace.id)
             result.rulings.append(ruling)
-    return replace(result, traces=total, judged=total - unjudged, flagged=flagged)
+    return replace(result, traces=total)
 
 
 def verdict(findings: Mapping[Fault | None, str], id: str, ruling: Ruling) -> Verdict:

@@ -13,16 +13,9 @@ from callshape.analyzer.readers.recording.index import Edge, Index, Stretch, dam
 from callshape.tracer import log
 
 _BLOCK = 1 << 18
-# In the order of the log's numbers. None is for a call that is only suspended.
-_OUTCOMES: tuple[Outcome | None, ...] = (
-    "returned",
-    "True",
-    "False",
-    "None",
-    "raised",
-    "unfinished",
-    None,
-)
+# In the order of the log's numbers. The last is for a call that is only suspended.
+_OUTCOMES: tuple[Outcome | None, ...]
+_OUTCOMES = "returned", "True", "False", "None", "raised", "unfinished", None
 
 
 def calls(index: Index, stretch: Stretch, run: Run) -> Iterator[Call]:
@@ -107,7 +100,7 @@ class _Replay:
                     stack = main
                     yield call
                 elif kind == 1:  # log.END
-                    if word < 128:
+                    if word < 128:  # on the main thread
                         ended, outcome = main.pop() if main else None, _OUTCOMES[word >> 4]
                     else:
                         ended, outcome = self._pop(word >> 7), _OUTCOMES[word >> 4 & 7]
