@@ -67,6 +67,11 @@ def test_a_trace_is_named_by_its_line_in_a_long_file():
     assert [trace.id for trace in traces] == [f"input:{n}" for n in range(1, 80_000, 2)]
 
 
+def test_no_word_of_a_very_long_line_is_cut():
+    words = [f"e{n}" for n in range(50_000)]
+    assert events("a\n" + " \t".join(words)) == [["a"], words]
+
+
 def test_a_separator_counts_however_late_it_comes():
     assert events("log in\n" * 20_000 + "--\nlog out\n") == [["log in"] * 20_000, ["log out"]]
 
@@ -110,6 +115,11 @@ def test_mint_values_have_their_types_and_come_only_when_asked_for():
     (values,) = read(text, values=True)[0].values
     assert repr(values) == repr({"n": 2**70 + 1, "i": 4, "x": 1.5, "s": "07", "b": True})
     assert read(text)[0].values is None
+
+
+def test_a_mint_line_that_comes_again_follows_the_latest_types():
+    text = "types\na n:N\ntrace\na 1\ntypes\na s:S\ntrace\na 1\n"
+    assert [trace.values for trace in read(text, values=True)] == [({"n": 1},), ({"s": "1"},)]
 
 
 def test_xes_takes_only_an_events_own_attributes():

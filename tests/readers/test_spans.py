@@ -246,3 +246,44 @@ def test_a_wide_fan_out_gives_few_pairs_or_says_that_there_are_too_many():
     assert len(read(fan(3), view="scenario")[0].concurrent) == 3
     with pytest.warns(CallshapeWarning, match="too many"):
         assert len(read(fan(3000), view="scenario")[0].events) == 3000
+
+
+def zipkin_named(*rows):
+    """Each row has a span's id, its parent's, and its start. The id is also its name."""
+    keys = "id", "parentId", "timestamp"
+    return json.dumps(
+        [{"traceId": "t", "name": row[0], **dict(zip(keys, row, strict=True))} for row in rows]
+    ).replace('"name"', '"localEndpoint": {"serviceName": "s"}, "name"')
+
+
+@pytest.mark.parametrize("ids", [("1_11", "11_1"), ("f" * 40, "e" + "f" * 39), ("up", "down")])
+def test_ids_and_times_need_not_fit_in_64_bits(ids):
+    rows = [(f"{n:x}", None, n) for n in range(1, 600)]
+    rows += [(ids[0], None, 2**70), (ids[1], ids[0].upper(), 2**70 + 2)]
+    rows += [("abc", f"0x00{ids[0]}", 2**70 + 1), ("abd", ids[1], 2**70 + 3)]
+    assert bodies(zipkin_named(*rows)) == {
+        f"s: {ids[0]}": ["s: abc", f"s: {ids[1]}"],
+        f"s: {ids[1]}": ["s: abd"],
+    }
+
+
+def test_late_zipkin_data_may_come_before_its_span_and_in_a_later_file():
+    late = {"traceId": f"{0xABC:032x}", "id": f"{2:016x}", "name": "late", "parentId": "1"}
+    Path("a").write_text(json.dumps([zipkin_span(Span(1, None, "other", 0, 1, trace=7))]))
+    spans = [Span(1, None, "root", 0, 9), Span(2, None, "", 1, 2)]
+    Path("b").write_text(json.dumps([late, *map(zipkin_span, spans)]))
+    traces = [trace.events for trace in api.read("a", "b", view="scenario")]
+    assert traces == [("s: other",), ("s: root", "s: late")]
+
+
+def test_a_span_that_is_its_own_parent_is_a_root_however_the_id_is_padded():
+    assert bodies(jaeger([Span(1, 1, "a", 0, 9), Span(2, 1, "b", 1, 2)])) == {"s: a": ["s: b"]}
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"), [('{"ph": 5}', r"got `int` - at `\$.ph`"), ('{"ph" 5}', "is damaged")]
+)
+def test_a_bad_record_amid_many_is_refused_with_its_line(record, cause):
+    rows = [json.dumps(row, indent=0) for row in marks(*[("X", "a", n, 1) for n in range(999)])]
+    with pytest.raises(CallshapeError, match=f"input:{8 * 900 + 1}: .*{cause}"):
+        read("[" + ",\n".join([*rows[:900], record, *rows[900:]]) + "]")

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
+from callshape.analyzer.readers.tables import times
 from input_samples import SEQUENCES, SESSIONS, events, read
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -180,3 +181,22 @@ def test_an_ambiguous_or_damaged_table_is_refused_with_its_cause(text, cause):
 def test_a_table_with_unknown_columns_is_not_taken_for_text(text):
     with pytest.raises(CallshapeError, match="-column NAME"):
         read(text)
+
+
+def test_times_that_were_packed_away_still_order_their_events_and_show_in_errors(monkeypatch):
+    monkeypatch.setattr(times, "_RECENT", 3)
+    days = random.Random(1).choices(range(1, 29), k=99)
+    text = "case,event,time\n" + "".join(f"1,e{day},{day} May 2024\n" for day in days)
+    assert events(text) == [[f"e{day}" for day in sorted(days)]]
+    with pytest.raises(CallshapeError, match=f"101: .* times '{days[0]} May 2024' and '10:00'"):
+        read(text + "1,e,10:00\n")
+
+
+def test_events_in_json_may_each_have_other_keys_in_another_order():
+    text = '{"case": 1, "event": 7, "ts": 2, "n": 1}\n["x"]\n{"ts": 1, "event": "a", "case": "1"}\n'
+    assert [(t.events, t.values) for t in read(text, values=True)] == [
+        (("x",), None),
+        (("a", "7"), ({}, {"n": 1})),
+    ]
+    with pytest.raises(CallshapeError, match="input:4: 'case' is empty or missing"):
+        read(text + '{"event": "b", "ts": 3}')

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain
-from typing import Any, TextIO, TypeVar, cast
+from typing import Any, TextIO, TypeVar
 
 import msgspec
 
@@ -41,8 +41,9 @@ _decode = json.JSONDecoder().raw_decode
 
 def typed(source: Input, record: object, shape: type[Shape], line: int) -> Shape:
     """Check a record against the shape that its format gives it."""
+    holder = _holder(shape)  # type: ignore[arg-type]
     try:
-        held: Shape = msgspec.convert((record,), _holder(cast(Any, shape)), strict=False).held
+        held: Shape = msgspec.convert((record,), holder, strict=False).held
     except (msgspec.ValidationError, UnicodeError) as error:
         cause = str(error).replace("`$[0]", "`$").removesuffix(" - at `$`")
         raise source.error(f"a record does not fit its format: {cause}", line) from error

@@ -1,7 +1,9 @@
 """Spans of any tracing system, as runs of calls.
 
-A module for each format gives the spans. `forest` sorts them into traces and finds their parents,
-`overlap` orders the siblings that ran at the same time, and `tree` walks the result.
+A module for each format gives the spans, which are kept in `columns`. Then:
+
+    otlp, jaeger, zipkin, console -> forest (by trace) -> table (parents by id) -> tree -> overlap
+    chrome (by thread) -----------------------------> nesting (parents by time) -> tree -> overlap
 """
 
 import re
@@ -60,8 +62,10 @@ def id_of(text: str | None) -> Id:
     """What all spellings of an id have in common: its number, if it is one."""
     if not text:
         return 0
-    digits = text if text.isalnum() else hex_id(text)
+    digits = hex_id(text) if "=" in text else text
     try:
-        return digits.lstrip("0") if "_" in digits else int(digits or "0", 16)
+        if "_" not in digits:  # int() would drop them
+            return int(digits, 16)
     except ValueError:
-        return hex_id(text).lstrip("0") or 0
+        pass
+    return hex_id(text).lstrip("0") or 0

@@ -1,8 +1,9 @@
 """Millions of spans are kept as one column for each field, since an object each is too large."""
 
 from array import array
-from collections.abc import Iterable, Iterator, MutableSequence
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -14,6 +15,11 @@ _BATCH = 512
 
 def places(rows: Iterable[int] = ()) -> Places:
     return array("I", rows)
+
+
+def picker(rows: Places) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    """What takes these rows from a column."""
+    return itemgetter(*rows) if len(rows) > 1 else lambda column: [column[rows[0]]]
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:

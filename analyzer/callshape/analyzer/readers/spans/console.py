@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, typed
@@ -20,6 +20,11 @@ class _Context(Struct, gc=False):
     span_id: str
 
 
+class _Resource(Struct, gc=False):
+    attributes: dict[str, Any] = {}
+    service: Any = field(name="service.name", default=None)  # early versions have no `attributes`
+
+
 class _Span(Struct, gc=False):
     name: str
     context: _Context
@@ -28,7 +33,7 @@ class _Span(Struct, gc=False):
     parent_id: str | None = None
     status: dict[str, Any] = {}
     attributes: dict[str, Any] | None = None
-    resource: dict[str, Any] = {}
+    resource: _Resource = field(default_factory=_Resource)
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -39,10 +44,9 @@ def recognises(record: dict[str, Any]) -> bool:
 def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
     for line, record in records:
         span = typed(source, record, _Span, line)
-        # In early versions the attributes were the resource itself.
-        resource = typed(source, span.resource.get("attributes", span.resource), dict, line)
+        service = span.resource.attributes.get("service.name", span.resource.service)
         yield Span(
-            function_of(str(resource.get("service.name") or ""), span.name),
+            function_of(str(service or ""), span.name),
             _nanoseconds(span.start_time),
             _nanoseconds(span.end_time) if span.end_time else NEVER,
             "raised" if span.status.get("status_code") == "ERROR" else "returned",

@@ -63,6 +63,9 @@ class _Batch(Struct, rename="camel", gc=False):
     instrumentation_library_spans: list[_Scope] | None = None  # its name in early versions
 
 
+_REQUEST, _BATCHES = dict[str, Any], list[_Batch]
+
+
 def recognises(record: dict[str, Any]) -> bool:
     return not _opened(record).keys().isdisjoint(_SPANS + _OTHER_SIGNALS)
 
@@ -70,11 +73,11 @@ def recognises(record: dict[str, Any]) -> bool:
 def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
     others = 0
     for line, record in records:
-        request = _opened(typed(source, record, dict[str, Any], line))
+        request = _opened(typed(source, record, _REQUEST, line))
         key = next((key for key in _SPANS if key in request), None)
         others += key is None and bool(request)
         batches = _camel(request[key]) if key == "resource_spans" else request.get(key or "")
-        for batch in typed(source, batches or [], list[_Batch], line):
+        for batch in typed(source, batches or [], _BATCHES, line):
             yield from _spans(source, batch)
     if others:
         source.notice(f"left out {counted(others, 'record')} without spans")
