@@ -35,10 +35,11 @@ def test_a_merge_is_refused_exactly_if_it_breaks_a_rule(seed):
     leader = list(range(tree.size))
     for _ in range(15):
         p, q = rng.choices(leader, k=2)
-        merged, mark = [p if state == q else state for state in leader], steering.mark()
+        merged = [p if state == q else state for state in leader]
         allowed = not broken_rules(quotient(tree, merged), rules)
         assert steering.merge(p, q) == allowed
         if rng.random() < 0.3:
-            steering.undo(mark)
+            steering.undo()
         elif allowed:
             leader = merged
+        steering.commit()

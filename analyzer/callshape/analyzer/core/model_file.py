@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from callshape.analyzer.core import files
+from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.model import Model
 
@@ -53,11 +54,12 @@ def load(path: str | Path) -> list[Model]:
     if not models:
         raise CallshapeError(f"{path} holds no models")
     for model in models:
-        automaton = model.automaton
-        states = {0, *automaton.accepting}
-        states.update(s for t in automaton.transitions for s in (t.source, t.target))
-        if states != {0, *(t.target for t in automaton.transitions)} or states != set(
-            range(len(states))
-        ):
+        if _has_stray_states(model.automaton):
             raise CallshapeError(f"{path} is a damaged model: {model.name} has stray states")
     return models
+
+
+def _has_stray_states(automaton: Automaton) -> bool:
+    entered = {START, *(t.target for t in automaton.transitions)}
+    named = entered.union(automaton.accepting, (t.source for t in automaton.transitions))
+    return named != set(range(len(entered)))

@@ -11,7 +11,7 @@ history at nearly every node. But it does no harm to owe an event that is sure t
 such a trace each consequence counts as owed until its last occurrence, and histories agree again.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import compress, count, islice
 
@@ -23,6 +23,7 @@ from callshape.analyzer.mining.steering import Steering
 
 # Many traces keep few rules by accident, and would each owe in an order of their own.
 LONG_RUN, MOST_RUNS = 1_000, 32
+RIVALS = 250  # the latest states with its future into which a state may try to merge
 
 Edges = list[tuple[int, str, int, int]]
 
@@ -83,7 +84,7 @@ def _merge_steered(
 ) -> list[int]:
     """For each state, the one that stands for it once all merges that steering allows are made."""
     steering = Steering(monitor, len(futures), (edge[:3] for edge in edges), ends)
-    kept_apart: dict[int, list[int]] = defaultdict(list)
+    kept_apart: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=RIVALS))
     for state, future in enumerate(futures):
         if not any(steering.merge(other, state) for other in kept_apart[future]):
             kept_apart[future].append(state)

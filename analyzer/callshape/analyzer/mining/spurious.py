@@ -1,10 +1,9 @@
 """Notes on the training traces: what steering kept out, and what looks like a bug already."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from heapq import nsmallest
 
-from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.calls import RAISE, UNFINISHED
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
@@ -14,7 +13,7 @@ from callshape.analyzer.core.traces import ORIGINS_KEPT, Events, TraceSet
 from callshape.analyzer.mining import ktail
 from callshape.analyzer.mining.monitor import Monitor
 from callshape.analyzer.mining.rules.pairs import PairRules
-from callshape.analyzer.mining.steering import broken_rules
+from callshape.analyzer.mining.steering import broken_rules, witness
 
 SHOWN = 5  # sequences that were kept out, for each model
 COMPARED_EVENTS = 10_000  # plain kTail runs on the shortest traces, up to this many events
@@ -67,28 +66,6 @@ def _shortest(traces: TraceSet) -> TraceSet:
             break
         sample.counts[trace] = 1
     return sample
-
-
-def witness(automaton: Automaton, rule: Rule) -> Events:
-    """A shortest accepted sequence that breaks the rule. For a past rule it searches backwards."""
-    monitor, future = Monitor([rule]), rule.kind == "future"
-    step, broken = (monitor.forward, monitor.end) if future else (monitor.backward, monitor.start)
-    starts, goals = ([START], automaton.accepting) if future else (automaton.accepting, [START])
-    edges = defaultdict(list)
-    for t in automaton.transitions:
-        edges[t.source if future else t.target].append((t.event, t.target if future else t.source))
-    came: dict[tuple[int, int], tuple[str, tuple[int, int]] | None] = {(s, 0): None for s in starts}
-    queue = deque(came)
-    while not ((here := queue.popleft())[0] in goals and here[1] & broken):
-        for event, state in edges[here[0]]:
-            if (there := (state, step(here[1], event))) not in came:
-                came[there] = event, here
-                queue.append(there)
-    path = []
-    while link := came[here]:
-        path.append(link[0])
-        here = link[1]
-    return tuple(reversed(path) if future else path)
 
 
 def suspects(model: Model, pairs: PairRules) -> Iterator[Finding]:

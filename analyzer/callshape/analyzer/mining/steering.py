@@ -1,24 +1,29 @@
 """Steering: merge states only where no path of the result breaks a rule.
 
 Each state has the two bit sets that `monitor` describes. A merge joins them and pushes what
-changed along the edges. Sets only grow, so the work amortises over all merges.
+changed along the edges. Sets only grow, so the work amortises over all merges. The same sets
+say which rules a finished automaton breaks.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.rules import Rule
+from callshape.analyzer.core.traces import Events
 from callshape.analyzer.mining.monitor import Monitor
 
 Edges = list[tuple[str, int]]
+# For `undo`: a set before it grew, or two states and the first one's numbers of edges.
+Change = tuple[list[int], int, int] | tuple[int, int, int, int]
 
 
 class Steering:
     """Follows a learner's merges on a graph whose states are 0 (the start) to `size` - 1.
 
     Every edge must lie on an accepting path, so leave out those of negative traces. A merge that
-    folds successors together is a series of calls to `merge`, between `mark` and `undo`.
+    folds successors together is a series of calls to `merge`, ended by `commit` or `undo`.
     """
 
     def __init__(
@@ -33,7 +38,7 @@ class Steering:
         self._members = [1] * size
         self._out: list[Edges] = [[] for _ in range(size)]
         self._into: list[Edges] = [[] for _ in range(size)]
-        self._log: list[tuple[list[int], int, int] | tuple[int, int, int, int]] = []
+        self._log = deque[Change](maxlen=0)  # there is nothing to undo until the sets are complete
         for source, event, target in edges:
             self._out[source].append((event, target))
             self._into[target].append((event, source))
@@ -41,9 +46,9 @@ class Steering:
         self.history[START] = monitor.start
         for state in accepting:
             self.prospect[state] = monitor.end
-        self._spread(self.history, self._out, monitor.forward, range(size))
-        self._spread(self.prospect, self._into, monitor.backward, reversed(range(size)))
-        self.commit()
+        for sets in self.history, self.prospect:
+            self._spread(sets, range(size))
+        self._log = deque()
 
     def find(self, state: int) -> int:
         """The state that stands for all that were merged with this one."""
@@ -64,27 +69,26 @@ class Steering:
             return True
         if self.forbids(p, q):
             return False
-        mark, monitor = self.mark(), self._monitor
+        mark = len(self._log)
         # Each of the two first learns what the other has, so only news travels along edges.
-        for sets, edges, step in (
-            (self.history, self._out, monitor.forward),
-            (self.prospect, self._into, monitor.backward),
-        ):
+        for sets in self.history, self.prospect:
             while sets[p] != sets[q]:
                 joined = sets[p] | sets[q]
-                changed = [state for state in (p, q) if self._grow(sets, state, joined)]
-                self._spread(sets, edges, step, changed)
-        if monitor.clash(self.history[p], self.prospect[p]):
-            self.undo(mark)
+                self._spread(sets, [state for state in (p, q) if self._grow(sets, state, joined)])
+        if self._monitor.clash(self.history[p], self.prospect[p]):
+            self._undo_to(mark)
             return False
         self._unite(*((p, q) if self._members[p] >= self._members[q] else (q, p)))
         return True
 
-    def mark(self) -> int:
-        return len(self._log)
+    def undo(self) -> None:
+        """Take back every merge since the last `commit`."""
+        self._undo_to(0)
 
-    def undo(self, mark: int) -> None:
-        """Take back every merge since `mark`."""
+    def commit(self) -> None:
+        self._log.clear()
+
+    def _undo_to(self, mark: int) -> None:
         while len(self._log) > mark:
             entry = self._log.pop()
             if len(entry) == 3:
@@ -95,10 +99,6 @@ class Steering:
                 del self._out[p][out:], self._into[p][into:]
                 self._leader[q] = q
                 self._members[p] -= self._members[q]
-
-    def commit(self) -> None:
-        """Free the memory that `undo` would need for the merges so far."""
-        self._log.clear()
 
     def _unite(self, p: int, q: int) -> None:
         self._log.append((p, q, len(self._out[p]), len(self._into[p])))
@@ -114,25 +114,22 @@ class Steering:
         sets[state] = grown
         return True
 
-    def _spread(
-        self,
-        sets: list[int],
-        edges: list[Edges],
-        step: Callable[[int, str], int],
-        changed: Iterable[int],
-    ) -> None:
-        """Pass bits on in rounds, so that those which arrive together travel on together."""
-        while changed:
-            waiting, changed = dict.fromkeys(changed), []
-            for state in list(waiting):
-                del waiting[state]
-                for event, neighbour in edges[state]:
-                    neighbour = self.find(neighbour)
-                    if (
-                        self._grow(sets, neighbour, step(sets[state], event))
-                        and neighbour not in waiting
-                    ):
-                        changed.append(neighbour)
+    def _spread(self, sets: list[int], changed: Iterable[int]) -> None:
+        """Pass bits on in sweeps over the states' numbers, so that many of them travel together."""
+        if sets is self.history:
+            edges, step, direction = self._out, self._monitor.forward, 1
+        else:
+            edges, step, direction = self._into, self._monitor.backward, -1
+        waiting = set(changed)
+        queue = sorted([(0, direction * state) for state in waiting])
+        while queue:
+            sweep, place = heappop(queue)
+            waiting.remove(state := abs(place))
+            for event, neighbour in edges[state]:
+                there = self.find(neighbour)
+                if self._grow(sets, there, step(sets[state], event)) and there not in waiting:
+                    waiting.add(there)
+                    heappush(queue, (sweep + (direction * there <= place), direction * there))
 
 
 def broken_rules(automaton: Automaton, rules: Sequence[Rule]) -> list[Rule]:
@@ -150,3 +147,25 @@ def broken_rules(automaton: Automaton, rules: Sequence[Rule]) -> list[Rule]:
         for rule, bit in monitor.triggers
         if bit & (after[rule.pre[0]] if rule.kind == "future" else before[rule.pre[-1]])
     ]
+
+
+def witness(automaton: Automaton, rule: Rule) -> Events:
+    """A shortest accepted sequence that breaks the rule. For a past rule it searches backwards."""
+    monitor, future = Monitor([rule]), rule.kind == "future"
+    step, broken = (monitor.forward, monitor.end) if future else (monitor.backward, monitor.start)
+    starts, goals = ([START], automaton.accepting) if future else (automaton.accepting, [START])
+    edges = defaultdict(list)
+    for t in automaton.transitions:
+        edges[t.source if future else t.target].append((t.event, t.target if future else t.source))
+    came: dict[tuple[int, int], tuple[str, tuple[int, int]] | None] = {(s, 0): None for s in starts}
+    queue = deque(came)
+    while not ((here := queue.popleft())[0] in goals and here[1] & broken):
+        for event, state in edges[here[0]]:
+            if (there := (state, step(here[1], event))) not in came:
+                came[there] = event, here
+                queue.append(there)
+    path = []
+    while link := came[here]:
+        path.append(link[0])
+        here = link[1]
+    return tuple(reversed(path) if future else path)

@@ -101,7 +101,7 @@ class Graph:
 
     def _undo(self, joined: list[Joined]) -> None:
         if self._steering:
-            self._steering.undo(0)
+            self._steering.undo()
         for kept, gone, new_edges, new_colour in reversed(joined):
             self._leader[gone] = gone
             self.totals[kept] -= self.totals[gone]

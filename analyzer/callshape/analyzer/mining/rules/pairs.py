@@ -7,7 +7,7 @@ do not follow the last occurrence of a premise, or precede its first.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial, reduce
-from itertools import chain, compress, islice
+from itertools import chain, islice
 from math import ceil
 from operator import or_
 
@@ -59,13 +59,9 @@ class PairRules:
         }
         traces, size = iter(self.traces.counts), FIRST_BATCH
         while (left := self._involved(watched.values())) and (batch := list(islice(traces, size))):
-            harmless: set[Events] = set()
+            harmless, narrowed = set[Events](), len(left) < len(self._bit)
             for trace in batch:
-                events = (
-                    trace
-                    if len(left) == len(self._bit)
-                    else tuple(filter(left.__contains__, trace))
-                )
+                events = tuple(filter(left.__contains__, trace)) if narrowed else trace
                 if events not in harmless and not (
                     self._strike(trace, reversed(events), watched["future"], self._misses["future"])
                     | self._strike(trace, events, watched["past"], self._misses["past"])
@@ -95,9 +91,11 @@ class PairRules:
 
     def holding(self) -> list[Rule]:
         """The rules with full confidence, sorted."""
-        everything, rules = self._everything, []
+        rules = []
         for kind, misses in self._misses.items():
-            posts = {e: everything & ~self._bit[e] & ~m.at_least[0] for e, m in misses.items()}
+            posts = {
+                e: self._everything & ~(self._bit[e] | m.at_least[0]) for e, m in misses.items()
+            }
             for first, second in self.traces.concurrent:
                 for pre, post in (first, second), (second, first):
                     if pre in posts:
@@ -129,8 +127,11 @@ class PairRules:
     def _rule(self, kind: Kind, pre: str, post: str) -> Rule:
         return Rule(kind, (pre,), (post,), self.support[pre])
 
-    def _members(self, mask: int) -> Iterable[str]:
-        return compress(self._events, map("1".__eq__, reversed(f"{mask:b}")))
+    def _members(self, mask: int) -> Iterator[str]:
+        while mask:
+            lowest = mask & -mask
+            yield self._events[lowest.bit_length() - 1]
+            mask ^= lowest
 
     def _without_implied(self, posts: dict[str, int]) -> dict[str, int]:
         """The transitive reduction. A premise has more consequences than any of those has."""
