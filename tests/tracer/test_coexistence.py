@@ -141,8 +141,8 @@ def test_monitoring_that_is_switched_off_spoils_one_run(plain):
 def test_outside_code_is_not_looked_at_again(plain, monkeypatch):
     from callshape.tracer.monitoring import MonitoringHook
 
-    other, starts, on_start = plain.load("def idle(): pass", "other"), [], MonitoringHook._on_start
-    monkeypatch.setattr(MonitoringHook, "_on_start", lambda *a: starts.append(a[1]) or on_start(*a))
+    other, starts, meet = plain.load("def idle(): pass", "other"), [], MonitoringHook.meet
+    monkeypatch.setattr(MonitoringHook, "meet", lambda *a: starts.append(a[1]) or meet(*a))
     with plain.recording():
         for _ in range(100):
             other.idle()

@@ -1,3 +1,4 @@
+import random
 import weakref
 
 import pytest
@@ -53,6 +54,34 @@ def test_only_instances_are_receivers_and_they_keep_their_identity_across_runs(p
     assert [call.function.kind for call in calls[-2:]] == ["property", "property"]
 
 
+def test_one_place_that_calls_many_things_on_many_objects_tells_them_all_apart(project):
+    shop = project.load("""
+        class Cart:
+            def add(self): pass
+            def pay(self): pass
+        def drive(steps):
+            for method, cart in steps:
+                method(cart)
+        def once(make):
+            Cart.add(make())
+    """)
+    chance, carts = random.Random(1), [shop.Cart() for _ in range(3)]
+    methods = shop.Cart.add, shop.Cart.pay
+    steps = [(chance.choice(methods), chance.choice(carts)) for _ in range(60)]
+    with project.recording() as recording:
+        for run in "one", "two":
+            recording.mark(run)
+            shop.drive(steps)
+        recording.mark("gone")
+        shop.once(shop.Cart), shop.once(type(None))
+    *runs, gone = ([c for c in calls if c.receiver] for calls in project.runs.values())
+    for calls in runs:
+        assert [c.function.name[-3:] for c in calls] == [m.__name__ for m, _ in steps]
+        pairs = {(call.receiver, cart) for call, (_, cart) in zip(calls, steps, strict=True)}
+        assert len(pairs) == len(dict(pairs)) == 3
+    assert [call.receiver.type for call in gone] == ["shop:Cart", "builtins:NoneType"]
+
+
 def test_no_code_of_the_program_is_run_to_look_at_a_value(project):
     spy = project.load(
         """
@@ -75,6 +104,7 @@ def test_no_code_of_the_program_is_run_to_look_at_a_value(project):
             def take(self, *values):
                 self()
                 list.append(values[1], type(self)())
+                list.copy.__get__(values[1])()
                 return self
     """)
     arguments = spy.Spy(), spy.Text(), spy.Items()

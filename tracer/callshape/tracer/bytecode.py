@@ -5,6 +5,7 @@ from opcode import opmap
 from types import CodeType
 
 GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x20, 0x80, 0x200
+SUSPENDS = GENERATOR | COROUTINE | ASYNC_GENERATOR
 STAR, STAR_STAR = 0x4, 0x8
 IS_FUNCTION = 0x1  # not the body of a module or class
 

@@ -1,7 +1,7 @@
 """What is known about each code object, worked out when it is first seen."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
 from types import BuiltinFunctionType, CodeType, ModuleType
@@ -20,6 +20,8 @@ Role = Literal[
     "outside",
 ]
 
+Details = tuple[tuple[str, int] | None, bool, str]  # its site, has a receiver, how it suspends
+
 _INLINE = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _EXPLICIT = ("__call__", "__init__", "__exit__", "__aexit__")  # others are called by operators
 _TYPE_SCOPES = ("<generic parameters of ", "__annotate__")
@@ -32,47 +34,66 @@ _FORWARDER, FORWARDED = "_TemporaryFileWrapper.__getattr__.<locals>.func_wrapper
 class Target:
     """Something that can be called: a traced function, a resource or a callback."""
 
-    __slots__ = ("edges", "known", "number", "site")
+    __slots__ = ("details", "events", "known", "number")
 
-    def __init__(self, known: Known, site: tuple[str, int] | None = None) -> None:
+    def __init__(self, known: Known, details: Details = (None, False, "")) -> None:
         self.known = known
-        self.site = site
+        self.details = details
         self.number = 0  # in the log, once it is there
-        self.edges: dict[int, bytes] = {}  # the event for a call from each place
+        self.events: dict[int, bytes] = {}  # of a resource or callback, for each calling place
+
+
+class Edge:
+    """A traced function, as called from one place. It keeps the function's code alive."""
+
+    __slots__ = ("code", "event", "latest", "python")
+
+    def __init__(self, code: Any, python: CodeType | None, event: bytes) -> None:
+        self.code: Code = code
+        self.python = python
+        self.event = event
+        # A way to get the last receiver, the Run that announced it, and the event with its slot.
+        self.latest: tuple[Callable[[], object], object, bytes] = object, None, event
+
+
+NO_EDGE = Edge(None, None, b"")
 
 
 class Code:
     """A code object, or for a wrapper the function that it wraps."""
 
     __slots__ = (
+        *("weak", "module", "key", "role", "target", "suspends", "start", "forwards", "wraps"),
         *(
-            "module",
-            "key",
-            "role",
-            "target",
-            "suspends",
-            "start",
-            "forwards",
-            "wraps",
-            "is_armed",
+            "is_watched",
             "is_callback",
+            "edges",
+            "callees",
+            "leaves",
+            "outermost",
+            "_globals_called",
+            "_calls",
         ),
-        *("edges", "parameters", "receiver", "is_init", "values", "is_special", "needs_copy"),
-        *("weak", "_globals_called", "_calls"),
+        *("parameters", "receiver", "is_init", "values", "is_special", "needs_copy"),
     )
 
     def __init__(self, code: CodeType, module: Module, key: int) -> None:
+        self.weak: object = None
         self.module = module
         self.key = key  # added to an offset, it stands for a place in the program
-        self.role: Role = "outside"
+        self.role = _role(code, module)
         self.target: Target | None = None  # also for a resource or callback
         self.suspends = bytecode.suspends_as(code)
         self.start = bytecode.start_of(code) if self.suspends else 0
         self.forwards = code.co_qualname == _FORWARDER and FORWARDED in code.co_freevars
         self.wraps: CodeType | None = None  # for a wrapper, the code of the frame beneath it
-        self.is_armed = self.is_callback = self.values = False
-        self.edges: dict[int, bytes] = {}  # those of the target, once it is traced
-        self.weak: object = None
+        self.is_watched = self.is_callback = self.values = False
+        self.edges: dict[int, Edge] = {}  # into it, by the key of the calling place
+        # What it last called at each offset, as a running call and as the caller of outermost ones.
+        size = len(code.co_code) if self.role == "traced" else 0
+        self.callees = [NO_EDGE] * size
+        self.leaves: list[tuple[Target | None, bytes]] = [(None, b"")] * size
+        self.outermost: dict[int, Edge] = {}
         self._calls: dict[int, tuple[str, str]] = {}
         self._globals_called: dict[int, str] | None = None
 
@@ -93,8 +114,8 @@ class Code:
         self.needs_copy = sys.version_info < (3, 13) and bytecode.rebinds_variables(
             code, len(self.parameters)
         )
-        self.target = Target(known, (module.file, code.co_firstlineno))
-        self.edges = self.target.edges
+        site = module.file, code.co_firstlineno
+        self.target = Target(known, (site, bool(self.receiver), self.suspends))
         return self.target
 
     def call_at(self, code: CodeType, offset: int) -> tuple[str, str]:
@@ -127,17 +148,13 @@ class Codes:
     def of(self, code: CodeType, namespace: Mapping[str, Any]) -> Code:
         if (known := self.by_id.get(id(code))) is not None:
             return known
-        known = self.new(code, namespace)
-        known.role = _role(code, known.module)
-        if known.role in ("outside", "scheduler") and (leaf := _leaf(code, known.module)):
+        module = self.scope.module(code.co_filename, namespace)
+        known = Code(code, module, next(self._numbers) << 32)
+        if known.role in ("outside", "scheduler") and (leaf := _leaf(code, module)):
             known.target = self._target(leaf)
             known.is_callback = leaf is resources.CALLBACK and not known.forwards
         known.weak = ref(code, partial(self.by_id.pop, id(code)))
         return self.by_id.setdefault(id(code), known)
-
-    def new(self, code: CodeType, namespace: Mapping[str, Any]) -> Code:
-        module = self.scope.module(code.co_filename, namespace)
-        return Code(code, module, next(self._numbers) << 32)
 
     def bound(self, callee: Any) -> Target | None:
         """The target for a function or bound method in C."""
@@ -164,7 +181,7 @@ class Codes:
         return {name: self._target(known) for table in tables for name, known in table.items()}
 
     def _target(self, known: Known) -> Target:
-        return self._leaves.setdefault(known, Target(known))
+        return self._leaves.get(known) or self._leaves.setdefault(known, Target(known))
 
 
 def _role(code: CodeType, module: Module) -> Role:

@@ -8,6 +8,8 @@ import gc
 from contextlib import suppress
 from functools import partial
 
+from callshape.tracer.threads import Local
+
 
 class _Phases:
     __slots__ = ("start", "stop")
@@ -23,12 +25,23 @@ class Collector:
     `start` in its local storage.
     """
 
-    __slots__ = ("_callbacks", "latest", "stops")
+    __slots__ = ("_callbacks", "_local", "latest", "stops")
 
-    def __init__(self, local: object) -> None:
+    def __init__(self, local: Local) -> None:
+        self._local = local
         self.latest = object()
         self.stops = _Phases(self.latest)
         self._callbacks = [partial(setattr, holder) for holder in (self, self.stops, local)]
+
+    def is_finalizing(self) -> bool:
+        """Whether the collector is what runs code now, and not a call that it has started."""
+        collection = self.latest
+        if collection is self.stops.stop or collection is not self._local.start:
+            return False
+        thread = self._local.thread
+        if thread.collection[0] is not collection:
+            thread.collection = collection, id(thread.top)
+        return thread.collection[1] == id(thread.top)
 
     def watch(self) -> None:
         gc.callbacks.extend(self._callbacks)

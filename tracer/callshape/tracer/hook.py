@@ -1,6 +1,6 @@
 """What the two interpreter hooks share."""
 
-from types import FrameType
+from types import CodeType, FrameType
 
 from callshape.tracer import bytecode, objects
 from callshape.tracer.codes import FORWARDED, Code
@@ -14,6 +14,7 @@ class Hook:
 
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
+        recorder.meet = self.meet
 
     def install(self) -> None:
         """Begin to report calls, if no other tool is in the way."""
@@ -24,9 +25,12 @@ class Hook:
     def is_installed(self) -> bool:
         return True
 
+    def meet(self, python: CodeType, frame: FrameType) -> object:
+        """A frame starts whose code is not traced, or has not run before."""
+
     def made(self, frame: FrameType) -> None:
         """A generated `__init__` starts."""
-        self.recorder.receivers.renew(objects.copy_locals(frame)[frame.f_code.co_varnames[0]])
+        self.recorder.receivers.renew(objects.first_argument(frame))
 
     def resumed(self, code: Code, frame: FrameType, thrown: bool) -> None:
         if thrown or self.recorder.interrupted:
@@ -61,7 +65,7 @@ class Hook:
 
     def outside_call(self, code: Code, frame: FrameType, raised: bool = False) -> None:
         """Record the call of a resource or callback, seen from the callee's frame."""
-        if self.recorder.is_finalizing():
+        if self.recorder.collector.is_finalizing():
             return
         if code.target and (caller := frame.f_back) and self._is_explicit(code, caller):
             forwarded = objects.copy_locals(frame)[FORWARDED] if code.forwards else None

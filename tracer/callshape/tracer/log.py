@@ -23,9 +23,12 @@ OUTCOME_BITS = 3
 # How a call is reached from the nearest recorded one: at once, through outside code, or not.
 DIRECT, INDIRECT, DETACHED = range(3)
 
+Site = tuple[str, int] | None
+
 word = Struct("<I").pack
 _timestamp = Struct("<IQ").pack
 _to_json = json.JSONEncoder(separators=(",", ":")).encode
+_quote = json.encoder.encode_basestring_ascii
 
 
 def event(kind: int, argument: int) -> bytes:
@@ -36,6 +39,10 @@ def json_event(kind: int, content: object) -> bytes:
     text = _to_json(content).encode()
     text += b" " * (-len(text) % 4)
     return event(kind, len(text) // 4) + text
+
+
+def _site(site: Site) -> str:
+    return f"[{_quote(site[0])},{site[1]}]" if site else "null"
 
 
 def _now() -> bytes:
@@ -61,22 +68,29 @@ class Log:
         self._begun = False
 
     def note(self, *record: object) -> None:
-        if not self._begun:  # threads that race here repeat the header, which does no harm
-            self._index.append(_to_json(self._header).encode() + b"\n")
-            self._begun = True
-        self._index.append(_to_json(record).encode() + b"\n")
+        self._add(_to_json(record))
 
-    def define(self, kind: str, *fields: object) -> int:
-        self.note(kind, number := next(self._numbers), *fields)
+    def define_function(
+        self, name: str, kind: str, component: str, site: Site, has_receiver: bool, suspends: str
+    ) -> int:
+        number, flag = next(self._numbers), "true" if has_receiver else "false"
+        what = f'{_quote(name)},"{kind}",{_quote(component)}'
+        self._add(f'["function",{number},{what},{_site(site)},{flag},"{suspends}"]')
+        return number
+
+    def define_edge(self, function: int, site: Site, relation: int, spot: int) -> int:
+        number = next(self._numbers)
+        self._add(f'["edge",{number},{function},{_site(site)},{relation},{spot}]')
         return number
 
     def number_of(self, name: str) -> int:
         if (number := self._names.get(name)) is None:
-            number = self._names[name] = self.define("name", name)
+            self._add(f'["name",{(number := next(self._numbers))},{_quote(name)}]')
+            self._names[name] = number
         return number
 
     def mark(self, run: str) -> None:
-        self.note("mark", run, self.events.tell(), Real.time_ns())
+        self._add(f'["mark",{_quote(run)},{self.events.tell()},{Real.time_ns()}]')
 
     def close(self) -> None:
         size = self.events.close()
@@ -87,6 +101,13 @@ class Log:
     def abandon(self) -> None:
         self.events.abandon()
         self._index.abandon()
+
+    def _add(self, line: str) -> None:
+        """The common records are spelled out, which takes a fifth of the time of an encoder."""
+        if not self._begun:  # threads that race here repeat the header, which does no harm
+            self._index.append(f"{_to_json(self._header)}\n".encode())
+            self._begun = True
+        self._index.append(f"{line}\n".encode())
 
     def _fail(self, error: OSError) -> None:
         self.failure = self.failure or f"the log could not be written: {error.strerror}"

@@ -6,22 +6,13 @@ off when it is first seen. Returns, yields and calls are switched on for each tr
 
 import sys
 from collections.abc import Callable
-from types import (
-    BuiltinFunctionType,
-    CodeType,
-    FrameType,
-    FunctionType,
-    MethodDescriptorType,
-    MethodType,
-)
-from typing import Any
-from weakref import WeakValueDictionary
+from types import CodeType, FrameType
 
-from callshape.tracer import bytecode, objects
-from callshape.tracer.codes import FORWARDED, Code, Target
+from callshape.tracer import bytecode
+from callshape.tracer.callees import MISSES_STAR_CALLS, Callees
+from callshape.tracer.codes import Code
 from callshape.tracer.hook import Hook
 from callshape.tracer.recorder import Recorder
-from callshape.tracer.resources import FUNCTION_NAMES
 
 assert sys.version_info >= (3, 12)
 
@@ -31,7 +22,6 @@ _EVENTS = sys.monitoring.events
 _EVERYWHERE = _EVENTS.PY_START | _EVENTS.PY_RESUME | _EVENTS.PY_THROW | _EVENTS.PY_UNWIND
 _LOCAL = {"traced": _EVENTS.PY_RETURN | _EVENTS.PY_YIELD | _EVENTS.CALL, "inline": _EVENTS.CALL}
 _DISABLE = sys.monitoring.DISABLE
-_MISSES_STAR_CALLS = sys.version_info < (3, 12, 3)  # no CALL event for `f(*args)` into Python
 
 _frame = sys._getframe
 
@@ -62,8 +52,8 @@ class MonitoringHook(Hook):
         self._tool: int | None = None
         self._known = recorder.codes.by_id
         self._outside = recorder.scope.outside
-        self._dull: set[object] = set()  # functions and methods whose calls are never events
-        self._armed: WeakValueDictionary[int, CodeType] = WeakValueDictionary()
+        self._calls = Callees(recorder)
+        self._armed: list[CodeType] = []
 
     def install(self) -> None:
         self.remove()
@@ -75,7 +65,7 @@ class MonitoringHook(Hook):
             sys.monitoring.register_callback(tool, event, callback)
         sys.monitoring.restart_events()  # an earlier recording may have switched off what we need
         sys.monitoring.set_events(tool, _EVERYWHERE)
-        for code in list(self._armed.values()):
+        for code in self._armed:
             sys.monitoring.set_local_events(tool, code, _LOCAL[self._known[id(code)].role])
         for frame in self.recorder.running():
             self._discover(frame.f_code, frame)
@@ -87,7 +77,7 @@ class MonitoringHook(Hook):
         if sys.monitoring.get_tool(tool) is None:  # freeing an id leaves its callbacks in place
             sys.monitoring.use_tool_id(tool, _TOOL)
         sys.monitoring.set_events(tool, 0)
-        for code in list(self._armed.values()):
+        for code in self._armed:
             sys.monitoring.set_local_events(tool, code, 0)
         for event in self._callbacks():
             sys.monitoring.register_callback(tool, event, None)
@@ -102,14 +92,14 @@ class MonitoringHook(Hook):
 
     def _callbacks(self) -> dict[int, Callable[..., object]]:
         return {
-            _EVENTS.PY_START: self._on_start,
-            _EVENTS.PY_RETURN: self._on_return,
+            _EVENTS.PY_START: self.recorder.enter,
+            _EVENTS.PY_RETURN: self.recorder.leave,
             _EVENTS.PY_YIELD: self._on_yield,
             _EVENTS.PY_RESUME: self._on_resume,
             _EVENTS.PY_THROW: self._on_throw,
             _EVENTS.PY_UNWIND: self._on_unwind,
-            _EVENTS.CALL: self._on_call,
-            _EVENTS.C_RAISE: self._on_c_raise,
+            _EVENTS.CALL: self._calls.on_call,
+            _EVENTS.C_RAISE: self._calls.on_raise,
         }
 
     def _discover(self, python: CodeType, frame: FrameType) -> Code | None:
@@ -117,27 +107,20 @@ class MonitoringHook(Hook):
         if frame.f_code is not python or python.co_filename in self._outside:
             return None  # compiled extensions can send events too, but have no frame
         code = self.recorder.codes.of(python, frame.f_globals)
-        if code.role in _LOCAL and not code.is_armed and self._tool is not None:
+        if code.role in _LOCAL and not code.is_watched and self._tool is not None:
             sys.monitoring.set_local_events(self._tool, python, _LOCAL[code.role])
-            self._armed[id(python)] = python
-            code.is_armed = True
+            self._armed.append(python)
+            code.is_watched = True
         return code
 
-    def _on_start(self, python: CodeType, offset: int) -> object:
-        try:
-            code = self._known.get(id(python))
-            if code is not None and code.is_armed and code.target is not None:
-                self.recorder.enter(code, _frame(1))
-                return None
-            code = self._discover(python, frame := _frame(1))
-            if code and code.role == "traced":
-                self.recorder.enter(code, frame)
-            elif code and code.role == "maker":
-                self.made(frame)
-            elif not (_MISSES_STAR_CALLS and self._look_for_star_call(frame)):
-                return _DISABLE
-        except Exception as error:
-            self.recorder.fault(error)
+    def meet(self, python: CodeType, frame: FrameType) -> object:
+        code = self._discover(python, frame)
+        if code and code.role == "traced":
+            return self.recorder.enter(python, 0, frame) if code.is_watched else None
+        if code and code.role == "maker":
+            self.made(frame)
+        elif not (MISSES_STAR_CALLS and self._look_for_star_call(frame)):
+            return _DISABLE
         return None
 
     def _look_for_star_call(self, frame: FrameType) -> bool:
@@ -149,12 +132,6 @@ class MonitoringHook(Hook):
                 self.outside_call(code, frame)
         return code.target is not None
 
-    def _on_return(self, python: CodeType, offset: int, value: object) -> None:
-        try:
-            self.recorder.leave(_frame(1), value)
-        except Exception as error:
-            self.recorder.fault(error)
-
     def _on_yield(self, python: CodeType, offset: int, value: object) -> None:
         try:
             self.recorder.suspend(_frame(1))
@@ -164,7 +141,7 @@ class MonitoringHook(Hook):
     def _on_resume(self, python: CodeType, offset: int) -> object:
         try:
             code, frame = self._known.get(id(python)), _frame(1)
-            if code is None or not code.is_armed:
+            if code is None or not code.is_watched:
                 code = self._discover(python, frame)
             if code is None or code.role != "traced":
                 return _DISABLE
@@ -192,78 +169,3 @@ class MonitoringHook(Hook):
                 self.left_outside(_frame(1))
         except Exception as error:
             self.recorder.fault(error)
-
-    def _on_call(self, python: CodeType, offset: int, callee: Any, first: object) -> object:
-        """Traced code calls something. One place can call many things, so it stays watched."""
-        try:
-            kind = type(callee)
-            if kind is MethodType:
-                kind = type(callee := callee.__func__)
-            if kind is FunctionType:
-                if callee in self._dull:
-                    return None
-                target = self._python(python, offset, callee)
-            elif kind is MethodDescriptorType:
-                if callee in self._dull:
-                    return None
-                target = self.recorder.codes.builtin(first, callee.__name__)
-            elif kind is BuiltinFunctionType:
-                target = self.recorder.codes.bound(callee)
-            elif function := objects.function_behind(callee):
-                target = self._python(python, offset, function)
-            else:
-                target = self.recorder.codes.bound(callee)
-            if target is None:
-                return self._pass_over(python, offset, callee)
-            self.recorder.leaf(target, _frame(1))
-        except Exception as error:
-            self.recorder.fault(error)
-        return None
-
-    def _on_c_raise(self, python: CodeType, offset: int, callee: Any, first: object) -> None:
-        try:
-            codes, is_method = self.recorder.codes, type(callee) is MethodDescriptorType
-            if (
-                target := codes.builtin(first, callee.__name__)
-                if is_method
-                else codes.bound(callee)
-            ):
-                self.recorder.leaf(target, _frame(1), raised=True)
-        except Exception as error:
-            self.recorder.fault(error)
-
-    def _python(self, caller: CodeType, offset: int, function: FunctionType) -> Target | None:
-        codes = self.recorder.codes
-        code = codes.of(function.__code__, function.__globals__)
-        if code.target is None or code.role == "traced":
-            return None
-        if _MISSES_STAR_CALLS and bytecode.is_star_call(caller, offset):
-            return None
-        if code.forwards and (cells := function.__closure__):
-            return codes.bound(cells[function.__code__.co_freevars.index(FORWARDED)].cell_contents)
-        if code.is_callback and self._known[id(caller)].global_called(caller, offset):
-            return None
-        return code.target if not code.suspends or bytecode.is_awaited(caller, offset) else None
-
-    def _pass_over(self, caller: CodeType, offset: int, callee: Any) -> object:
-        """See less of a callee that is no event, or of a place where it is called by its name."""
-        kind = type(callee)
-        if kind is MethodDescriptorType:
-            if callee.__name__ not in FUNCTION_NAMES or callee.__objclass__ is str:
-                self._dull.add(callee)
-        elif name := self._known[id(caller)].global_called(caller, offset):
-            if name not in FUNCTION_NAMES and _is_named(callee, name):  # or it may be a mock
-                return _DISABLE
-        elif kind is FunctionType and "<" not in callee.__code__.co_qualname:  # it lives anyway
-            code = self._known[id(callee.__code__)]
-            if code.target is None or code.role == "traced":
-                self._dull.add(callee)
-        return None
-
-
-def _is_named(callee: Any, name: str) -> bool:
-    if issubclass(type(callee), type):
-        return objects.qualname_of(callee) == name
-    return (
-        type(callee) is FunctionType or type(callee) is BuiltinFunctionType
-    ) and callee.__name__ == name

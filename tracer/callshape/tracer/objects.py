@@ -16,6 +16,8 @@ bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 members_of: Callable[[type], Mapping[str, Any]] = vars(type)["__dict__"].__get__
 qualname_of: Callable[[type], str] = vars(type)["__qualname__"].__get__
 weak_offset_of: Callable[[type], int] = vars(type)["__weakrefoffset__"].__get__
+_flags_of = vars(type)["__flags__"].__get__
+_IMMUTABLE = 1 << 8
 _module_of = vars(type)["__module__"].__get__
 _SIZED = {id(kind) for kind in (list, tuple, dict, set, frozenset, bytes, bytearray)}
 
@@ -26,6 +28,11 @@ def module_of(kind: type) -> str:
     except AttributeError:
         return "?"
     return module if type(module) is str else "?"
+
+
+def is_built_in(kind: type) -> bool:
+    """Whether it is a class in C, which cannot be patched and which lives anyway."""
+    return bool(_flags_of(kind) & _IMMUTABLE)
 
 
 def lookup(kind: type, name: str) -> Any:
@@ -59,16 +66,16 @@ def binding(code: CodeType, first: object) -> str:
             kind = type(members.get(name))
             if kind is staticmethod or kind is classmethod:
                 return "function"
-            is_attribute = lookup(kind, "__get__") is not None and lookup(kind, "__call__") is None
+            is_attribute = lookup(kind, "__call__") is None and lookup(kind, "__get__") is not None
             return "property" if is_attribute or _is_accessor(code, members) else "method"
     return "method" if code.co_varnames[0] == "self" else "function"
 
 
 def _is_accessor(code: CodeType, members: Mapping[str, Any]) -> bool:
+    properties = [member for member in list(members.values()) if type(member) is property]
     return any(
         type(accessor) is FunctionType and accessor.__code__ is code
-        for member in list(members.values())
-        if type(member) is property
+        for member in properties
         for accessor in (member.fget, member.fset, member.fdel)
     )
 
@@ -107,6 +114,13 @@ def copy_locals(frame: FrameType) -> dict[str, Any]:
     variables = snapshot.copy()
     snapshot.clear()
     return variables
+
+
+def first_argument(frame: FrameType) -> object:
+    """Of a frame that is just starting."""
+    python = frame.f_code
+    variables = frame.f_locals if sys.version_info >= (3, 13) else copy_locals(frame)
+    return variables[python.co_varnames[0]] if python.co_argcount else None
 
 
 @cache

@@ -8,15 +8,16 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import partial
-from types import CoroutineType, FrameType
+from types import CodeType, CoroutineType, FrameType
 from typing import Any
 from weakref import ref
 
 from callshape.tracer import bytecode
 from callshape.tracer.codes import Code
 from callshape.tracer.hook import LOST, Hook
-from callshape.tracer.recorder import BOTTOM, Recorder
+from callshape.tracer.recorder import Recorder
 from callshape.tracer.resources import FUNCTION_NAMES
+from callshape.tracer.threads import BOTTOM
 
 Profiler = Callable[[FrameType, str, Any], None]
 
@@ -76,7 +77,7 @@ class ProfileHook(Hook):
     def _profiler_of_thread(self) -> Profiler:
         """The program calls this for all that it does, so it turns most events away at once."""
         thread, outside = self.recorder.local.thread, self.recorder.scope.outside
-        known, enter, leave = self.recorder.codes.by_id, self.recorder.enter, self.recorder.leave
+        enter, leave, suspends = self.recorder.enter, self.recorder.leave, bytecode.SUSPENDS
         in_builtin, returns = self._in_builtin, bytecode.RETURNS
 
         def profiler(frame: FrameType, event: str, argument: Any) -> None:
@@ -86,10 +87,10 @@ class ProfileHook(Hook):
                     if python.co_filename in outside:
                         if thread.top is not BOTTOM:
                             self._on_outside_call(frame)
-                    elif (code := known.get(id(python))) and code.edges and not code.suspends:
-                        enter(code, frame)
+                    elif python.co_flags & suspends:
+                        self.meet(python, frame)
                     else:
-                        self._on_call(frame)
+                        enter(python, 0, frame)
                 elif thread.top is BOTTOM:
                     if argument is _set_profile:
                         self._on_set_profile(event)
@@ -107,7 +108,7 @@ class ProfileHook(Hook):
                         argument is not None
                         or frame.f_code.co_code.startswith(returns, frame.f_lasti)
                     ):
-                        leave(frame, argument)
+                        leave(None, 0, argument, frame)
                     else:
                         self._on_stop(top[1], frame, argument)
                 elif event == "c_return":
@@ -127,14 +128,15 @@ class ProfileHook(Hook):
         self._local.profiler = profiler
         return profiler
 
-    def _on_call(self, frame: FrameType) -> None:
+    def meet(self, python: CodeType, frame: FrameType) -> None:
         if self._removed:
             _set_profile(None)
             return
-        code = self.recorder.codes.of(frame.f_code, frame.f_globals)
+        code = self.recorder.codes.of(python, frame.f_globals)
         if code.role == "traced":
             if not code.suspends or frame.f_lasti == code.start:
-                self.recorder.enter(code, frame)
+                code.is_watched = True
+                self.recorder.enter(python, 0, frame)
             else:
                 self._on_resume(code, frame)
         elif code.role == "maker":
@@ -160,7 +162,7 @@ class ProfileHook(Hook):
         python, offset = frame.f_code, frame.f_lasti
         is_still_thrown = code.suspends and self._thrown_at.pop(id(frame), -1) == offset
         if python.co_code.startswith(bytecode.RETURNS, offset):
-            self.recorder.leave(frame, value)
+            self.recorder.leave(python, offset, value, frame)
         elif _is_unwinding(frame) or (
             is_still_thrown and value is None and bytecode.pause_at(python, offset) == "await"
         ):

@@ -4,7 +4,7 @@ import sys
 import types
 from collections.abc import AsyncGenerator, Callable, Generator
 from functools import partial
-from types import FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -28,7 +28,10 @@ def _hidden(function: Any) -> Any:
 class _Call:
     """Stands in for the frame of the wrapped function, which a wrapper never sees."""
 
-    def __init__(self, recorder: Recorder, code: Code, arguments: dict[str, object]) -> None:
+    def __init__(
+        self, recorder: Recorder, code: Code, twin: CodeType, arguments: dict[str, object]
+    ) -> None:
+        self.twin = twin
         self.recorder = recorder
         self.code = code
         self.f_locals: dict[str, object] | None = arguments
@@ -40,6 +43,9 @@ class _Call:
         except Exception as error:
             self.recorder.fault(error)
 
+    def leave(self, value: object) -> None:
+        self.recorder.leave(None, 0, value, self)
+
     def run(self) -> None:
         """Report its start, or later its resumption."""
         frame: Any = self
@@ -50,7 +56,7 @@ class _Call:
             self.f_back = sys._getframe(1)
             while self.f_back and self.f_back.f_code.co_filename == _HIDDEN:
                 self.f_back = self.f_back.f_back
-            self.recorder.enter(self.code, frame)
+            self.recorder.enter(self.twin, 0, frame)
         except Exception as error:
             self.recorder.fault(error)
         finally:
@@ -61,6 +67,7 @@ def wrapper_for(function: Any, source: FunctionType, values: bool, kind: str) ->
     """`source` is what the programmer wrote, and `function` that with its other decorators."""
     python = (function if type(function) is FunctionType else source).__code__
     flags = python.co_flags if type(function) is FunctionType else 0
+    twin = source.__code__.replace()  # known to the recorder as traced, unlike the original
     codes: WeakKeyDictionary[Recorder, Code | None] = WeakKeyDictionary()
 
     def describe(recorder: Recorder, first: object) -> Code | None:
@@ -69,8 +76,8 @@ def wrapper_for(function: Any, source: FunctionType, values: bool, kind: str) ->
             if values:
                 hooked.values = hooked.is_special = True
             return None
-        code = recorder.codes.new(source.__code__, source.__globals__)
-        code.values, code.wraps = values, python
+        code = recorder.codes.of(twin, source.__globals__)
+        code.values, code.wraps, code.is_watched = values, python, True
         code.suspends = bytecode.suspends_as(python) if flags else ""
         code.trace(source.__code__, first, recorder.scope, kind)
         code.needs_copy = False
@@ -83,7 +90,7 @@ def wrapper_for(function: Any, source: FunctionType, values: bool, kind: str) ->
                 if recorder not in codes:
                     codes[recorder] = describe(recorder, args[0] if args else None)
                 if code := codes[recorder]:
-                    return _Call(recorder, code, _arguments(code, source, args, kwargs))
+                    return _Call(recorder, code, twin, _arguments(code, source, args, kwargs))
             except Exception as error:
                 recorder.fault(error)
         return None
@@ -105,7 +112,7 @@ def wrapper_for(function: Any, source: FunctionType, values: bool, kind: str) ->
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
             raise
         else:
-            call.tell(call.recorder.leave, result)
+            call.leave(result)
             return result
         finally:
             thread.wrappers -= 1
@@ -170,11 +177,11 @@ def _relay(call: _Call, inner: Any, kind: str) -> Generator[Any, Any, Any]:
             if kind == "step":
                 call.tell(recorder.suspend)
             else:
-                call.tell(recorder.leave, stop.value)
+                call.leave(stop.value)
             return stop.value
         except BaseException as error:
             if kind == "step" and type(error) is StopAsyncIteration:
-                call.tell(recorder.leave, None)
+                call.leave(None)
             else:
                 call.tell(recorder.unwind, type(error))
             raise

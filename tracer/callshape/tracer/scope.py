@@ -72,7 +72,7 @@ class Scope:
 
     def wants_values(self, name: str) -> bool:
         spellings = name, name.replace(":", "."), name.partition(":")[2]
-        return any(map(self._wants_values, spellings))
+        return bool(self._plan.values) and any(map(self._wants_values, spellings))
 
     def spell(self, module: str) -> str:
         """A script is named for its file, as it would be if it were imported."""

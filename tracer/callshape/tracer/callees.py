@@ -1,0 +1,125 @@
+"""What traced code calls, as `sys.monitoring` shows it: resources and callbacks are picked out."""
+
+import sys
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    WrapperDescriptorType,
+)
+from typing import Any
+
+from callshape.tracer import bytecode, objects
+from callshape.tracer.codes import FORWARDED, Target
+from callshape.tracer.recorder import Recorder
+from callshape.tracer.resources import FUNCTION_NAMES
+
+assert sys.version_info >= (3, 12)
+
+MISSES_STAR_CALLS = sys.version_info < (3, 12, 3)  # no CALL event for `f(*args)` into Python
+
+_DISABLE = sys.monitoring.DISABLE
+_UNSEEN = None, None
+
+_frame = sys._getframe
+
+
+class Callees:
+    """One place can call many things, so it stays watched unless it calls a name.
+
+    What is learned about a callee is kept only if that callee lives anyway.
+    """
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._codes = recorder.codes
+        self._bound = recorder.codes.bound
+        self._known = recorder.codes.by_id
+        self._dull: set[object] = set()  # callees that are never events
+        self._methods: dict[object, tuple[type, Target | None]] = {}  # in C, on the last class
+
+    def on_call(self, python: CodeType, offset: int, callee: Any, first: object) -> object:
+        """Only callees of these exact types can be hashed without running the program's code."""
+        try:
+            kind = type(callee)
+            if kind is MethodType:
+                kind = type(callee := callee.__func__)
+            if kind is FunctionType or kind is type or kind is WrapperDescriptorType:
+                if callee in self._dull:
+                    return None
+            elif kind is MethodDescriptorType:
+                owner, target = self._methods.get(callee, _UNSEEN)
+                if owner is not type(first):
+                    target = self._method(callee, first)
+                if target is not None:
+                    self._recorder.leaf(target, _frame(1))
+                return None
+            elif kind is MethodWrapperType:
+                return None
+            function = callee if kind is FunctionType else None
+            if function is None and kind is not BuiltinFunctionType:
+                function = objects.function_behind(callee)
+            target = self._python(python, offset, function) if function else self._bound(callee)
+            if target is None:
+                return self._pass_over(python, offset, callee)
+            self._recorder.leaf(target, _frame(1))
+        except Exception as error:
+            self._recorder.fault(error)
+        return None
+
+    def on_raise(self, python: CodeType, offset: int, callee: Any, first: object) -> None:
+        """A callee that is not written in Python has raised."""
+        try:
+            is_method = type(callee) is MethodDescriptorType
+            if target := self._method(callee, first) if is_method else self._bound(callee):
+                self._recorder.leaf(target, _frame(1), raised=True)
+        except Exception as error:
+            self._recorder.fault(error)
+
+    def _method(self, method: MethodDescriptorType, owner: object) -> Target | None:
+        target = self._codes.builtin(owner, method.__name__)
+        if objects.is_built_in(type(owner)):
+            self._methods[method] = type(owner), target
+        return target
+
+    def _python(self, caller: CodeType, offset: int, function: FunctionType) -> Target | None:
+        python = function.__code__
+        code = self._known.get(id(python)) or self._codes.of(python, function.__globals__)
+        if code.target is None or code.role == "traced":
+            return None
+        if MISSES_STAR_CALLS and bytecode.is_star_call(caller, offset):
+            return None
+        if code.forwards and (cells := function.__closure__):
+            return self._bound(cells[python.co_freevars.index(FORWARDED)].cell_contents)
+        if code.is_callback and self._known[id(caller)].global_called(caller, offset):
+            return None
+        return code.target if not code.suspends or bytecode.is_awaited(caller, offset) else None
+
+    def _pass_over(self, caller: CodeType, offset: int, callee: Any) -> object:
+        """See less of a callee that is no event, or of a place where it is called by its name."""
+        kind = type(callee)
+        if kind is FunctionType or kind is WrapperDescriptorType:
+            name, is_built_in = callee.__qualname__, kind is WrapperDescriptorType
+        elif kind is BuiltinFunctionType:  # its qualified name would ask the class of its object
+            name, is_built_in = callee.__name__, False
+        elif issubclass(kind, type):
+            name, is_built_in = objects.qualname_of(callee), objects.is_built_in(callee)
+        else:
+            return None
+        may_be_fake = name in FUNCTION_NAMES and not is_built_in  # of a resource, for a while
+        if callee is super or (
+            "." not in name
+            and not may_be_fake
+            and name == self._known[id(caller)].global_called(caller, offset)
+        ):
+            return _DISABLE
+        if kind is FunctionType and "<" not in (python := callee.__code__).co_qualname:
+            code = self._known[id(python)]
+            if code.target is None or code.role == "traced":
+                self._dull.add(callee)
+        elif is_built_in and (kind is type or kind is WrapperDescriptorType):
+            self._dull.add(callee)
+        return None
