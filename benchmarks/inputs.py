@@ -1,10 +1,9 @@
 """Seeded inputs of any size for the benchmarks."""
 
-import json
 import random
 from collections.abc import Callable, Iterable, Iterator
 
-Trace = list[str]
+from formats import FORMATS, Trace
 
 
 def machine_walks(rng: random.Random, states: int, events: int, stop: float) -> Iterator[Trace]:
@@ -62,81 +61,6 @@ def with_faults(traces: Iterable[Trace], rng: random.Random) -> Iterator[Trace]:
         yield trace
 
 
-def as_text(traces: Iterable[Trace]) -> Iterator[str]:
-    return (" ".join(trace) + "\n" for trace in traces)
-
-
-def as_log(traces: Iterable[Trace]) -> Iterator[str]:
-    return (f"INFO user={n} did {event}\n" for n, trace in enumerate(traces) for event in trace)
-
-
-def as_csv(traces: Iterable[Trace]) -> Iterator[str]:
-    yield "case,activity,timestamp\n"
-    for n, trace in enumerate(traces):
-        for i, event in enumerate(trace):
-            yield f"{n},{event},2024-01-01T00:{i // 60 % 60:02}:{i % 60:02}\n"
-
-
-def as_json_lines(traces: Iterable[Trace]) -> Iterator[str]:
-    return (json.dumps({"id": str(n), "events": trace}) + "\n" for n, trace in enumerate(traces))
-
-
-def as_xes(traces: Iterable[Trace]) -> Iterator[str]:
-    yield '<log xes.version="1.0">\n'
-    for trace in traces:
-        events = (f'<event><string key="concept:name" value="{e}"/></event>\n' for e in trace)
-        yield f"<trace>\n{''.join(events)}</trace>\n"
-    yield "</log>\n"
-
-
-def as_mint(traces: Iterable[Trace]) -> Iterator[str]:
-    """Each event has an amount, which is over 500 when the next event has a longer name."""
-    rng = random.Random(0)
-    yield "types\nbegin amount:N\nend amount:N\n" + "".join(f"e{n} amount:N\n" for n in range(25))
-    for trace in traces:
-        yield "trace\n"
-        for event, following in zip(trace, [*trace[1:], ""], strict=True):
-            yield f"{event} {rng.randint(1, 500) + 500 * (len(following) > 2)}\n"
-
-
-def as_otlp(traces: Iterable[Trace]) -> Iterator[str]:
-    service = {"attributes": [{"key": "service.name", "value": {"stringValue": "shop"}}]}
-    for n, trace in enumerate(traces, 1):
-        spans = [
-            {
-                "traceId": f"{n:032x}",
-                "spanId": f"{i + 1:016x}",
-                "parentSpanId": f"{1:016x}" if i else "",
-                "name": event,
-                "startTimeUnixNano": str(10 * i + 1),
-                "endTimeUnixNano": str(10 * (i or len(trace)) + 5),
-            }
-            for i, event in enumerate(trace)
-        ]
-        batch = {"resource": service, "scopeSpans": [{"spans": spans}]}
-        yield json.dumps({"resourceSpans": [batch]}) + "\n"
-
-
-def as_chrome(traces: Iterable[Trace]) -> Iterator[str]:
-    yield '{"traceEvents": [{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "app"}}'
-    for clock, event in enumerate(event for trace in traces for event in trace):
-        row = {"ph": "X", "pid": 1, "tid": 1, "ts": 2 * clock, "dur": 1, "name": event}
-        yield ",\n" + json.dumps(row)
-    yield "]}\n"
-
-
-FORMATS = {
-    "txt": as_text,
-    "log": as_log,
-    "csv": as_csv,
-    "jsonl": as_json_lines,
-    "xes": as_xes,
-    "mint": as_mint,
-    "otlp.jsonl": as_otlp,
-    "chrome.json": as_chrome,
-}
-
-
 def write(path: str, shape: str, suffix: str, size: int, faulty: bool) -> None:
     rng = random.Random(faulty)
     traces = SHAPES[shape](rng, size)
@@ -148,6 +72,7 @@ def write(path: str, shape: str, suffix: str, size: int, faulty: bool) -> None:
 PROGRAMS = {
     "program": """
 import random
+FAULTY = False
 
 class Stock:
     def __init__(self): self.items = []
@@ -160,6 +85,7 @@ class Shop:
         stock = Stock()
         for item in range(rng.randrange(6)): stock.put(item)
         while not stock.empty(): stock.take()
+        if FAULTY and rng.random() < 0.1: stock.put(0)
 
 def run(calls):
     rng = random.Random(1)
