@@ -52,12 +52,9 @@ def literal(value: Value) -> str:
 
 
 class _Condition(Struct, frozen=True, tag=str.lower, omit_defaults=True):
-    def holds(self, values: Values) -> bool:
+    def holds(self, values: Values, leniently: bool = False) -> bool:
+        """Leniently, it is enough that the training values leave it open."""
         raise NotImplementedError
-
-    def admits(self, values: Values) -> bool:
-        """Whether it holds, or the training values leave that open."""
-        return self.holds(values)
 
 
 class _Test(_Condition, frozen=True):
@@ -80,15 +77,12 @@ class Bound(_Test, frozen=True):
     def upper(self) -> bool:
         return self.relation.startswith("<")
 
-    def holds(self, values: Values) -> bool:
-        value = values.get(self.name)
-        return isinstance(value, NUMBERS) and _ORDERS[self.relation](value, self.limit)
-
-    def admits(self, values: Values) -> bool:
-        if self.holds(values):
+    def holds(self, values: Values, leniently: bool = False) -> bool:
+        if not isinstance(value := values.get(self.name), NUMBERS):
+            return False
+        if _ORDERS[self.relation](value, self.limit):
             return True
-        value, gap = values.get(self.name), self.gap
-        return gap is not None and isinstance(value, NUMBERS) and gap[0] < value < gap[1]
+        return leniently and self.gap is not None and self.gap[0] < value < self.gap[1]
 
     def __str__(self) -> str:
         return f"{self.name} {self.relation} {self.limit!r}"
@@ -104,7 +98,7 @@ class Comparison(_Test, frozen=True):
     def names(self) -> tuple[str, ...]:
         return self.name, self.other
 
-    def holds(self, values: Values) -> bool:
+    def holds(self, values: Values, leniently: bool = False) -> bool:
         left, right = value_of(values, self.name), value_of(values, self.other)
         if self.relation not in _ORDERS:
             return (left == right) == (self.relation == "==")
@@ -124,7 +118,7 @@ class Among(_Test, frozen=True, dict=True, cache_hash=True):
     def _chosen(self) -> frozenset[Value]:
         return frozenset(self.choices)
 
-    def holds(self, values: Values) -> bool:
+    def holds(self, values: Values, leniently: bool = False) -> bool:
         return (value_of(values, self.name) in self._chosen) != self.negated
 
     def __str__(self) -> str:
@@ -146,7 +140,7 @@ class Prediction(_Condition, frozen=True):
     def names(self) -> tuple[str, ...]:
         return self.classifier.names
 
-    def holds(self, values: Values) -> bool:
+    def holds(self, values: Values, leniently: bool = False) -> bool:
         return self.classifier.predict(values) == self.label
 
     def __str__(self) -> str:
@@ -163,11 +157,10 @@ class Guard(Struct, frozen=True, cache_hash=True):
     cases: tuple[Case, ...]
 
     def holds(self, values: Values, leniently: bool = False) -> bool:
-        """Leniently, it is enough that it would with limits that suit the training values too."""
         # Plain loops: this runs for every event, and `any` and `all` take three times as long.
         for case in self.cases:
             for condition in case:
-                if not (condition.admits(values) if leniently else condition.holds(values)):
+                if not condition.holds(values, leniently):
                     break
             else:
                 return True

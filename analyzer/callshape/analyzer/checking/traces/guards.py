@@ -108,7 +108,7 @@ def _targets(transitions: Iterable[Transition]) -> States:
 def _finding(model: Model, trace: Trace, values: Values, fault: _Fault) -> Finding:
     events, (blamed, departure, guards) = trace.events, fault
     cases = [case for guard in guards for case in guard.cases]
-    failed = _either(tuple(c for c in case if not c.admits(values)) for case in cases)
+    failed = _either(tuple(c for c in case if not c.holds(values, True)) for case in cases)
     what = _what_happened(model, events, blamed, departure)
     details = [("trace", model.spell(events, departure))]
     if (whole := _either(cases)) != failed:
