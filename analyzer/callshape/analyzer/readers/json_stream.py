@@ -196,6 +196,7 @@ class _Scanner:
 
 
 def _require_depth(value: Any) -> None:
+    """Fail as the parser does at its own limit, which differs between versions of Python."""
     level = [value]
     for _ in range(limits.DEPTH):
         if not (level := gc.get_referents(*level)):  # the items of all its lists and objects

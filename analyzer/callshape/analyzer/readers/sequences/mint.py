@@ -16,6 +16,7 @@ from callshape.analyzer.readers.files.streams import Input
 _POSITIVE = {"trace": True, "negtrace": False}
 _DECLARATION = r"([^:]+):([NDISB])I?(\[.*\])?"  # a second letter, I, marks an input
 _KEYWORD = re.compile(r"((?ai:types|trace|negtrace))(\s[^:]*)?")
+_INITIALS = "tTnN"  # of the keywords
 _LINES_KEPT = 2**15
 _Signature = list[tuple[str, str]]  # the name and type of each value
 
@@ -66,7 +67,7 @@ def _blocks(
     for line, text in source.lines():
         if not (text := text.strip()) or text[0] == "#":
             continue
-        if text[0] in "tTnN" and (keyword := _keyword(text, types)):
+        if text[0] in _INITIALS and (keyword := _keyword(text, types)):
             if block:
                 yield block
             block = keyword, line, []

@@ -63,7 +63,7 @@ class _Batch(Struct, rename="camel", gc=False):
     instrumentation_library_spans: list[_Scope] | None = None  # its name in early versions
 
 
-_REQUEST, _BATCHES = dict[str, Any], list[_Batch]
+_REQUEST, _BATCHES = dict[str, Any], list[_Batch]  # built once, as each record needs them
 
 
 def recognises(record: dict[str, Any]) -> bool:

@@ -13,7 +13,7 @@ from callshape.analyzer.core.calls import Run
 from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.spans.tree import NONE, Tree
 
-MOST_PAIRS = 100_000  # in one run
+_MOST_PAIRS = 100_000  # in one run
 _STEPS_PER_SPAN = 1000  # on average, at most, to note pairs
 
 
@@ -33,7 +33,7 @@ def run_of(source: Input, name: str, tree: Tree, complete: bool) -> Run:
 class _Order:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.pairs = _Pairs(MOST_PAIRS + _STEPS_PER_SPAN * len(tree.parents))
+        self.pairs = _Pairs(_MOST_PAIRS + _STEPS_PER_SPAN * len(tree.parents))
         # Of each span that was summed up, until its parent is:
         self.names: dict[int, set[str]] = {}  # if it has children: all names in its tree
         self.shapes: dict[int, int] = {}  # a checksum of its tree, to order namesakes
@@ -56,6 +56,7 @@ class _Order:
         return self._by_name(group)
 
     def _sum_up(self, group: list[int]) -> None:
+        """Find the names and shape of each tree, from those that a group below it left."""
         tree, spans = self.tree, group.copy()
         for span in spans:
             spans += (child for child in tree.children(span) if child not in self.shapes)
@@ -115,7 +116,7 @@ class _Pairs:
             self.noted -= len(partners)
             partners.update(active)
             self.noted += len(partners)
-            self.steps_left = self.steps_left - 1 - len(active) if self.noted < MOST_PAIRS else -1
+            self.steps_left = self.steps_left - 1 - len(active) if self.noted < _MOST_PAIRS else -1
             if self.steps_left < 0:
                 return
 

@@ -4,7 +4,6 @@ from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from callshape.analyzer.core.calls import Function, Outcome
 from callshape.analyzer.core.traces import Values
@@ -110,8 +109,8 @@ class _Namesakes:
             or self._servers.get((above, None))
         )
 
-    def _start(self, number: int) -> Any:
-        return self._spans.starts[self._places[number]]
+    def _start(self, number: int) -> int:
+        return int(self._spans.starts[self._places[number]])
 
     def _service(self, number: int) -> str:
         return self._spans.functions[self._places[number]].component

@@ -37,7 +37,7 @@ class _Span(Struct, rename="camel", eq=False, gc=False):
         return bool(self.shared) or self.kind == "SERVER"
 
 
-_SPANS = list[_Span]
+_SPANS = list[_Span]  # built once, as each record needs it
 
 
 def recognises(record: dict[str, Any]) -> bool:
