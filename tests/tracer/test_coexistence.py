@@ -138,6 +138,16 @@ def test_monitoring_that_is_switched_off_spoils_one_run(plain):
 
 
 @monitoring
+def test_another_tool_may_switch_all_events_on_again(plain):
+    shop = plain.load(SHOP + "def total():\n    return list(inner() for _ in 'a')")
+    with plain.recording():
+        shop.total()
+        sys.monitoring.restart_events()
+        shop.total()
+    assert (plain.trees, plain.complete) == (["total(inner)"] * 2, True)
+
+
+@monitoring
 def test_outside_code_is_not_looked_at_again(plain, monkeypatch):
     from callshape.tracer.monitoring import MonitoringHook
 

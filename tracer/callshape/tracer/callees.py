@@ -59,13 +59,14 @@ class Callees:
                 return None
             elif kind is MethodWrapperType:
                 return None
-            function = callee if kind is FunctionType else None
-            if function is None and kind is not BuiltinFunctionType:
-                function = objects.function_behind(callee)
-            target = self._python(python, offset, function) if function else self._bound(callee)
-            if target is None:
-                return self._pass_over(python, offset, callee)
-            self._recorder.leaf(target, _frame(1))
+            function = None if kind is BuiltinFunctionType else objects.function_behind(callee)
+            latest, target = self._known[id(python)].functions.get(offset, _UNSEEN)
+            if function is None or function.__code__ is not latest:
+                target = self._python(python, offset, function) if function else self._bound(callee)
+                if target is None:
+                    return self._pass_over(python, offset, callee)
+            if target is not None:
+                self._recorder.leaf(target, _frame(1))
         except Exception as error:
             self._recorder.fault(error)
         return None
@@ -85,18 +86,23 @@ class Callees:
             self._methods[method] = type(owner), target
         return target
 
-    def _python(self, caller: CodeType, offset: int, function: FunctionType) -> Target | None:
-        python = function.__code__
-        code = self._known.get(id(python)) or self._codes.of(python, function.__globals__)
-        if code.target is None or code.role == "traced":
-            return None
-        if MISSES_STAR_CALLS and bytecode.is_star_call(caller, offset):
-            return None
-        if code.forwards and (cells := function.__closure__):
-            return self._bound(cells[python.co_freevars.index(FORWARDED)].cell_contents)
-        if code.is_callback and self._known[id(caller)].global_called(caller, offset):
-            return None
-        return code.target if not code.suspends or bytecode.is_awaited(caller, offset) else None
+    def _python(self, python: CodeType, offset: int, function: FunctionType) -> Target | None:
+        caller = self._known[id(python)]
+        code = self._codes.of(called := function.__code__, function.__globals__)
+        if MISSES_STAR_CALLS and bytecode.is_star_call(python, offset):
+            target = None
+        elif code.forwards and (cells := function.__closure__):
+            return self._bound(cells[called.co_freevars.index(FORWARDED)].cell_contents)
+        elif (
+            code.role == "traced"
+            or (code.is_callback and caller.global_called(python, offset))
+            or (code.suspends and not bytecode.is_awaited(python, offset))
+        ):
+            target = None
+        else:
+            target = code.target
+        caller.functions[offset] = called, target
+        return target
 
     def _pass_over(self, caller: CodeType, offset: int, callee: Any) -> object:
         """See less of a callee that is no event, or of a place where it is called by its name."""

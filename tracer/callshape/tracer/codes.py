@@ -64,16 +64,8 @@ class Code:
 
     __slots__ = (
         *("weak", "module", "key", "role", "target", "suspends", "start", "forwards", "wraps"),
-        *(
-            "is_watched",
-            "is_callback",
-            "edges",
-            "callees",
-            "leaves",
-            "outermost",
-            "_globals_called",
-            "_calls",
-        ),
+        *("is_watched", "is_callback", "edges", "_globals_called", "_calls"),
+        *("callees", "outermost", "leaves", "functions"),
         *("parameters", "receiver", "is_init", "values", "is_special", "needs_copy"),
     )
 
@@ -89,11 +81,12 @@ class Code:
         self.wraps: CodeType | None = None  # for a wrapper, the code of the frame beneath it
         self.is_watched = self.is_callback = self.values = False
         self.edges: dict[int, Edge] = {}  # into it, by the key of the calling place
-        # What it last called at each offset, as a running call and as the caller of outermost ones.
+        # What it last called at each offset.
         size = len(code.co_code) if self.role == "traced" else 0
-        self.callees = [NO_EDGE] * size
+        self.callees = [NO_EDGE] * size  # traced functions, as the running call
+        self.outermost: dict[int, Edge] = {}  # traced functions, with no call running
         self.leaves: list[tuple[Target | None, bytes]] = [(None, b"")] * size
-        self.outermost: dict[int, Edge] = {}
+        self.functions: dict[int, tuple[CodeType, Target | None]] = {}  # any in Python
         self._calls: dict[int, tuple[str, str]] = {}
         self._globals_called: dict[int, str] | None = None
 

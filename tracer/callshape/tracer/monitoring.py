@@ -53,7 +53,7 @@ class MonitoringHook(Hook):
         self._known = recorder.codes.by_id
         self._outside = recorder.scope.outside
         self._calls = Callees(recorder)
-        self._armed: list[CodeType] = []
+        self._armed: dict[int, CodeType] = {}
 
     def install(self) -> None:
         self.remove()
@@ -65,7 +65,7 @@ class MonitoringHook(Hook):
             sys.monitoring.register_callback(tool, event, callback)
         sys.monitoring.restart_events()  # an earlier recording may have switched off what we need
         sys.monitoring.set_events(tool, _EVERYWHERE)
-        for code in self._armed:
+        for code in list(self._armed.values()):
             sys.monitoring.set_local_events(tool, code, _LOCAL[self._known[id(code)].role])
         for frame in self.recorder.running():
             self._discover(frame.f_code, frame)
@@ -77,7 +77,7 @@ class MonitoringHook(Hook):
         if sys.monitoring.get_tool(tool) is None:  # freeing an id leaves its callbacks in place
             sys.monitoring.use_tool_id(tool, _TOOL)
         sys.monitoring.set_events(tool, 0)
-        for code in self._armed:
+        for code in list(self._armed.values()):
             sys.monitoring.set_local_events(tool, code, 0)
         for event in self._callbacks():
             sys.monitoring.register_callback(tool, event, None)
@@ -107,10 +107,10 @@ class MonitoringHook(Hook):
         if frame.f_code is not python or python.co_filename in self._outside:
             return None  # compiled extensions can send events too, but have no frame
         code = self.recorder.codes.of(python, frame.f_globals)
-        if code.role in _LOCAL and not code.is_watched and self._tool is not None:
+        if code.role in _LOCAL and id(python) not in self._armed and self._tool is not None:
             sys.monitoring.set_local_events(self._tool, python, _LOCAL[code.role])
-            self._armed.append(python)
-            code.is_watched = True
+            self._armed[id(python)] = python
+            code.is_watched = code.role == "traced"
         return code
 
     def meet(self, python: CodeType, frame: FrameType) -> object:
