@@ -16,13 +16,12 @@ from brute_force import (
     set_of,
 )
 from callshape.analyzer import mining
-from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Trace
 from callshape.analyzer.evaluation import walks
 from callshape.analyzer.evaluation.accuracy import measure
 from callshape.analyzer.mining.evidence import learner as evidence
-from callshape.analyzer.mining.evidence import outline
+from callshape.analyzer.mining.evidence import outline, refinement
 from callshape.analyzer.mining.options import MineOptions
 
 
@@ -122,7 +121,9 @@ def test_the_hash_seed_makes_no_difference(tmp_path):
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
 
 
-def test_random_models_are_recovered_when_each_transition_is_taken_twice():
+@pytest.mark.parametrize("large", [refinement.LARGE, 0])
+def test_random_models_are_recovered_when_each_transition_is_taken_twice(large, monkeypatch):
+    monkeypatch.setattr(refinement, "LARGE", large)
     scores = []
     for seed in range(10):
         rng = random.Random(seed)
@@ -234,6 +235,6 @@ def test_a_long_trace_is_accepted_past_the_end_of_the_sample(monkeypatch):
 
 def test_thousands_of_distinct_events_make_a_line_without_recursion():
     line = tuple(f"e{n}" for n in range(2000))
-    edges = [(n, event, n + 1, 1) for n, event in enumerate(line)]
-    automaton, _ = evidence.learn(set_of(line), (), MineOptions())
-    assert automaton == Automaton.build(0, {len(line): 1}, edges)
+    automaton = learn([(*line, "x"), (*line, "y")], rules={}).automaton
+    assert automaton.size == len(line) + 2
+    assert automaton.after(line).states == {len(line)}

@@ -66,10 +66,8 @@ def _debts(tree: PrefixTree, monitor: Monitor) -> Iterator[tuple[int, int]]:
         return
     for run in tree.runs(max(LONG_RUN, len(tree) // MOST_RUNS)):
         left, owed, changes = dict(settling), 0, []
-        backwards = run[:0:-1]
-        for node in compress(
-            backwards, map(left.__contains__, map(tree.event.__getitem__, backwards))
-        ):
+        events = map(tree.event.__getitem__, backwards := run[:0:-1])
+        for node in compress(backwards, map(left.__contains__, events)):  # last occurrences
             changes.append((node - 1, owed))
             owed |= left.pop(tree.event[node])
             if not left:

@@ -6,7 +6,7 @@ say which rules a finished automaton breaks.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
 
 from callshape.analyzer.core.automaton import START, Automaton
@@ -116,6 +116,7 @@ class Steering:
 
     def _spread(self, sets: list[int], changed: Iterable[int]) -> None:
         """Pass bits on in sweeps over the states' numbers, so that many of them travel together."""
+        step: Callable[[int, str], int]
         if sets is self.history:
             edges, step, direction = self._out, self._monitor.forward, 1
         else:
