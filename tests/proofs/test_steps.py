@@ -7,9 +7,11 @@ from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.proofs.corpus import Use
 from callshape.analyzer.proofs.goals import Goal, Local
 from callshape.analyzer.proofs.guide import Guide, Library, lesson
+from callshape.analyzer.proofs.prover import Outcome
 from callshape.analyzer.proofs.templates import template
 from callshape.analyzer.proofs.trees import Tree, shortened
 from callshape.analyzer.readers.coq import Step
+from callshape.analyzer.reports.proofs import outcomes_as_text
 
 THEN = Goal(
     (Local("n", "nat"), Local("l", "(list nat)"), Local("IHl", "(f l = n)", True)), "(f l = g n)"
@@ -90,6 +92,11 @@ def test_a_tree_is_written_with_chains_and_bullets():
         "  + now simpl.",
         "  + (intuition auto); x.",
     ]
+
+
+@pytest.mark.parametrize(("before", "words"), [(None, "was admitted"), (0, "was 0")])
+def test_only_an_admitted_lemma_is_said_to_have_been(before, words):
+    assert words in outcomes_as_text([Outcome("a", 1, True, "auto.", 1, before, False, None)])
 
 
 def test_detours_are_dropped():
