@@ -108,13 +108,10 @@ class Automaton(Struct, frozen=True, dict=True):
         )
         return ours == theirs and self.accepting.keys() == other.accepting.keys()
 
-    def offered(self, states: Iterable[int], event: str) -> list[Transition]:
-        out = self.out
-        return [t for state in states if event in out[state] for t in out[state][event]]
-
     def step(self, states: Iterable[int], event: str, values: Values | None = None) -> States:
         """Where an event leads. Guards count only when there are values to test."""
-        offered = self.offered(states, event)
+        out = self.out
+        offered = [t for state in states if event in out[state] for t in out[state][event]]
         if values is not None:
             offered = [t for t in offered if t.guard is None or t.guard.holds(values)]
         return frozenset([t.target for t in offered])

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain
 from math import log2
 
 from msgspec import Struct, field
@@ -34,12 +33,6 @@ class Odds:
     def __init__(self, automaton: Automaton, held_out: bool = False) -> None:
         self.automaton, self.held_out = automaton, held_out
         self._places: dict[States, _Place] = {}
-        self.visits = [automaton.accepting.get(state, 0) for state in range(automaton.size)]
-        # For each state, its events: twice if they were taken more than once.
-        self.taken: list[list[str]] = [[] for _ in self.visits]
-        for t in automaton.transitions:
-            self.visits[t.source] += t.count
-            self.taken[t.source] += [t.event] * min(t.count, 2)
         self._start = self.place(frozenset([START]))
 
     def __call__(self, events: Iterable[str]) -> tuple[float, list[float]]:
@@ -71,22 +64,24 @@ class Odds:
 class _Place(dict[str, tuple["_Place", float, bool]]):
     """A set of states. Each event gives the next one, its bits, and whether the step is known."""
 
-    __slots__ = ("_odds", "_once", "_states", "_visits", "end")
+    __slots__ = ("_odds", "_once", "_states", "_taken", "_visits", "end")
 
     def __init__(self, odds: Odds, states: States) -> None:
         self._odds, self._states, automaton = odds, states, odds.automaton
-        taken = Counter(chain.from_iterable(map(odds.taken.__getitem__, states)))
-        ends = sum(map(automaton.accepting.__getitem__, automaton.accepting.keys() & states))
-        self._visits = sum(map(odds.visits.__getitem__, states))
+        taken: dict[str, int] = {}
+        for state in states:
+            for event, transitions in automaton.out[state].items():
+                for transition in transitions:
+                    taken[event] = taken.get(event, 0) + transition.count
+        ends = sum(automaton.accepting[state] for state in automaton.accepting.keys() & states)
+        self._taken, self._visits = taken, sum(taken.values()) + ends
         self._once = [*taken.values(), ends].count(1)
         self.end = self._rate(ends, not states.isdisjoint(automaton.accepting))
 
     def __missing__(self, event: str) -> tuple["_Place", float, bool]:
-        offered = self._odds.automaton.offered(self._states, event)
-        bits, known = self._rate(sum([t.count for t in offered]), bool(offered))
-        if known:
-            following = frozenset([t.target for t in offered])
-        else:
+        following = self._odds.automaton.step(self._states, event)
+        bits, known = self._rate(self._taken.get(event, 0), bool(following))
+        if not known:
             following = self._odds.targets.get(event, self._states)
         self[event] = self._odds.place(following), bits, known
         return self[event]
