@@ -16,7 +16,8 @@ import coverage
 import pytest
 
 from callshape.analyzer.readers.recording import read
-from callshape.tracer import TracerError, objects, recording
+from callshape.tracer import TracerError, recording
+from callshape.tracer.program import objects
 
 SHOP = "def inner():\n    pass\ndef work():\n    inner()\n"
 
@@ -149,7 +150,7 @@ def test_another_tool_may_switch_all_events_on_again(plain):
 
 @monitoring
 def test_outside_code_is_not_looked_at_again(plain, monkeypatch):
-    from callshape.tracer.monitoring import MonitoringHook
+    from callshape.tracer.hooks.monitoring import MonitoringHook
 
     other, starts, meet = plain.load("def idle(): pass", "other"), [], MonitoringHook.meet
     monkeypatch.setattr(MonitoringHook, "meet", lambda *a: starts.append(a[1]) or meet(*a))

@@ -8,7 +8,7 @@ import pytest
 
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.readers import recording
-from callshape.tracer.folder import MANIFEST
+from callshape.tracer.storage.folder import MANIFEST
 
 SAMPLE = Path(__file__).parent / "version-1"
 SHOP = """

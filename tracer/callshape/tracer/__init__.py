@@ -6,7 +6,7 @@ from callshape.tracer.errors import TracerError
 
 if TYPE_CHECKING:
     from callshape.tracer.session import Recording, recording
-    from callshape.tracer.wrapping import instrument, traced
+    from callshape.tracer.wrappers import instrument, traced
 
 __all__ = ["Recording", "TracerError", "instrument", "recording", "traced"]
 
@@ -14,9 +14,9 @@ __all__ = ["Recording", "TracerError", "instrument", "recording", "traced"]
 def __getattr__(name: str) -> object:
     """Load wrapt only for those who use it, and the recorder not for those who only read logs."""
     if name in ("instrument", "traced"):
-        from callshape.tracer import wrapping
+        from callshape.tracer import wrappers
 
-        return getattr(wrapping, name)
+        return getattr(wrappers, name)
     if name in ("Recording", "recording"):
         from callshape.tracer import session
 

@@ -10,12 +10,14 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Self
 
-from callshape.tracer import children, folder, objects
+from callshape.tracer import children
 from callshape.tracer.errors import TracerError
-from callshape.tracer.folder import Existing, Plan
-from callshape.tracer.hook import LOST, Hook
-from callshape.tracer.log import Log
+from callshape.tracer.hooks import LOST, Hook
+from callshape.tracer.program import objects
 from callshape.tracer.recorder import Recorder
+from callshape.tracer.storage import folder
+from callshape.tracer.storage.folder import Existing, Plan
+from callshape.tracer.storage.log import Log
 
 PathLike = str | os.PathLike[str]
 
@@ -242,12 +244,12 @@ def _choose_hook(plan: Plan) -> type[Hook]:
     if not plan.packages and not plan.project:
         return Hook
     if sys.version_info >= (3, 12) and plan.hook != "profile":
-        from callshape.tracer.monitoring import MonitoringHook
+        from callshape.tracer.hooks.monitoring import MonitoringHook
 
         return MonitoringHook
     if plan.hook == "monitoring":
         raise TracerError("the monitoring hook needs Python 3.12 or later")
-    from callshape.tracer.profiling import ProfileHook
+    from callshape.tracer.hooks.profiling import ProfileHook
 
     return ProfileHook
 

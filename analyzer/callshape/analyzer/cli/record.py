@@ -13,7 +13,8 @@ import click
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.files import output_folder
 from callshape.analyzer.core.settings import load_settings, project_root
-from callshape.tracer import TracerError, children, folder
+from callshape.tracer import TracerError, children
+from callshape.tracer.storage import folder
 
 _SIGNALLED = 128
 

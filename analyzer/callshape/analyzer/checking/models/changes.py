@@ -20,7 +20,7 @@ from callshape.analyzer.core.model import Example, Model
 from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import Events, Site
 from callshape.analyzer.mining.steering import witness
-from callshape.tracer.resources import BY_OWNER, CALLBACK
+from callshape.tracer.program.resources import BY_OWNER, CALLBACK
 
 # The events of the `calls` view whose order the world outside can see.
 _OUTSIDE = {CALLBACK.name}.union(

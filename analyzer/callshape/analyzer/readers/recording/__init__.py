@@ -19,8 +19,8 @@ from callshape.analyzer.readers.recording.index import (
     check_version,
     damaged,
 )
-from callshape.tracer.folder import MANIFEST, log_files
-from callshape.tracer.log import BROKEN, EVENTS, INDEX
+from callshape.tracer.storage.folder import MANIFEST, log_files
+from callshape.tracer.storage.log import BROKEN, EVENTS, INDEX
 
 PART_BYTES = 1 << 22
 

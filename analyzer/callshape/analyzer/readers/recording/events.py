@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from callshape.analyzer.core.calls import Call, Outcome, Receiver, Run
 from callshape.analyzer.readers.recording.index import Edge, Index, Stretch, damaged
-from callshape.tracer import log
+from callshape.tracer.storage import log
 
 _BLOCK = 1 << 18
 # In the order of the log's numbers. The last is for a call that is only suspended.

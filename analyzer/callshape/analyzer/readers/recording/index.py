@@ -11,8 +11,8 @@ from msgspec import Struct
 from callshape.analyzer.core.calls import Function, Kind, Receiver, Role, Step, role_of
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Site
-from callshape.tracer import log
-from callshape.tracer.tape import PAGE
+from callshape.tracer.storage import log
+from callshape.tracer.storage.tape import PAGE
 
 
 class Edge(Step):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import shorten
 from callshape.analyzer.reports.wording import printable
-from callshape.tracer.resources import BY_OWNER
+from callshape.tracer.program.resources import BY_OWNER
 
 CONTAINERS = {
     known.component

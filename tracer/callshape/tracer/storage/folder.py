@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from callshape.tracer.errors import TracerError
-from callshape.tracer.log import BROKEN, EVENTS, INDEX, VERSION
-from callshape.tracer.system import Real, append_to_file
+from callshape.tracer.storage.log import BROKEN, EVENTS, INDEX, VERSION
+from callshape.tracer.storage.system import Real, append_to_file
 
 MANIFEST = "callshape-recording.json"
 PLAN = ".plan"

@@ -8,9 +8,9 @@ from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any, Literal
 from weakref import ref
 
-from callshape.tracer import bytecode, objects, resources
-from callshape.tracer.resources import FUNCTION_NAMES, Known
-from callshape.tracer.scope import Module, Scope
+from callshape.tracer.program import bytecode, objects, resources
+from callshape.tracer.program.resources import FUNCTION_NAMES, Known
+from callshape.tracer.program.scope import Module, Scope
 
 Role = Literal[
     "traced",

@@ -9,10 +9,10 @@ from typing import Any, TypeVar, cast, overload
 
 import wrapt
 
-from callshape.tracer import objects
 from callshape.tracer.errors import TracerError
-from callshape.tracer.relay import wrapper_for
+from callshape.tracer.program import objects
 from callshape.tracer.session import active
+from callshape.tracer.wrappers.relay import wrapper_for
 
 Traceable = TypeVar("Traceable")
 

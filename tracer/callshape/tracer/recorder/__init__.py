@@ -16,14 +16,15 @@ from itertools import count
 from types import CodeType, FrameType
 from typing import Any
 
-from callshape.tracer import log, objects
-from callshape.tracer.codes import NO_EDGE, Code, Codes, Target
-from callshape.tracer.collector import Collector
-from callshape.tracer.edges import Edges
-from callshape.tracer.folder import Plan
-from callshape.tracer.receivers import Receivers
-from callshape.tracer.scope import Scope
-from callshape.tracer.threads import BOTTOM, Local
+from callshape.tracer.program import objects
+from callshape.tracer.program.codes import NO_EDGE, Code, Codes, Target
+from callshape.tracer.program.scope import Scope
+from callshape.tracer.recorder.collector import Collector
+from callshape.tracer.recorder.edges import Edges
+from callshape.tracer.recorder.receivers import Receivers
+from callshape.tracer.recorder.threads import BOTTOM, Local
+from callshape.tracer.storage import log
+from callshape.tracer.storage.folder import Plan
 
 _frame = sys._getframe
 _NO_SLOT = log.event(log.RESUME, 0)
@@ -233,9 +234,8 @@ class Recorder:
         while trace := trace and trace.tb_next:
             frame = trace.tb_frame
             module = self.scope.module(frame.f_code.co_filename, frame.f_globals)
-            if module.place not in ("standard", "scheduler") and not module.name.startswith(
-                __package__
-            ):
+            is_ours = module.name.startswith("callshape.tracer")
+            if not is_ours and module.place not in ("standard", "scheduler"):
                 raise error
         self.report(f"the tracer failed with {objects.qualname_of(type(error))}")
 

@@ -12,12 +12,12 @@ from types import CodeType, CoroutineType, FrameType
 from typing import Any
 from weakref import ref
 
-from callshape.tracer import bytecode
-from callshape.tracer.codes import Code
-from callshape.tracer.hook import LOST, Hook
+from callshape.tracer.hooks import LOST, Hook
+from callshape.tracer.program import bytecode
+from callshape.tracer.program.codes import Code
+from callshape.tracer.program.resources import FUNCTION_NAMES
 from callshape.tracer.recorder import Recorder
-from callshape.tracer.resources import FUNCTION_NAMES
-from callshape.tracer.threads import BOTTOM
+from callshape.tracer.recorder.threads import BOTTOM
 
 Profiler = Callable[[FrameType, str, Any], None]
 
@@ -43,7 +43,7 @@ class ProfileHook(Hook):
         if _get_profile() is None:
             _set_profile(self._profiler_of_thread())
         if sys.version_info >= (3, 13) and not self._stop_watching:
-            from callshape.tracer.monitoring import watch_throws
+            from callshape.tracer.hooks.monitoring import watch_throws
 
             self._stop_watching = watch_throws(self._on_throw)
 
@@ -229,6 +229,6 @@ def _profile_running_threads(profiler: Profiler) -> None:
     if sys.version_info >= (3, 12):
         sys._setprofileallthreads(profiler)  # type: ignore[attr-defined]
     else:
-        from callshape.tracer.running_threads import share_profiler
+        from callshape.tracer.hooks.running_threads import share_profiler
 
         share_profiler(profiler)

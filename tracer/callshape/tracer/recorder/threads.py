@@ -7,8 +7,8 @@ from itertools import count
 from types import CodeType
 from typing import Any
 
-from callshape.tracer import log
-from callshape.tracer.codes import Edge
+from callshape.tracer.program.codes import Edge
+from callshape.tracer.storage import log
 
 # A running call: its frame, its Code, its event, and the entry below.
 Entry = tuple[Any, Any, bytes, Any]

@@ -12,10 +12,10 @@ from types import (
 )
 from typing import Any
 
-from callshape.tracer import bytecode, objects
-from callshape.tracer.codes import FORWARDED, Target
+from callshape.tracer.program import bytecode, objects
+from callshape.tracer.program.codes import FORWARDED, Target
+from callshape.tracer.program.resources import FUNCTION_NAMES
 from callshape.tracer.recorder import Recorder
-from callshape.tracer.resources import FUNCTION_NAMES
 
 assert sys.version_info >= (3, 12)
 

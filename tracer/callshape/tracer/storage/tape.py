@@ -6,7 +6,7 @@ from _thread import RLock
 from collections.abc import Callable
 from mmap import mmap
 
-from callshape.tracer.system import Real, append_to_file
+from callshape.tracer.storage.system import Real, append_to_file
 
 PAGE = 1 << 16  # until a tape is closed, its size is a multiple of this
 LARGEST_WINDOW = 1 << 22

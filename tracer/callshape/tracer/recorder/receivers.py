@@ -7,8 +7,9 @@ from itertools import count
 from struct import Struct
 from weakref import ref
 
-from callshape.tracer import log, objects
-from callshape.tracer.scope import Scope
+from callshape.tracer.program import objects
+from callshape.tracer.program.scope import Scope
+from callshape.tracer.storage import log
 
 # A way to get the object, its slot, its class, and its serial number.
 Entry = tuple[Callable[[], object], bytes, "_Class | None", int]

@@ -8,8 +8,8 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from callshape.tracer import bytecode
-from callshape.tracer.codes import Code
+from callshape.tracer.program import bytecode
+from callshape.tracer.program.codes import Code
 from callshape.tracer.recorder import Recorder
 from callshape.tracer.session import active
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from fnmatch import translate
 from typing import Any, Literal, NamedTuple
 
-from callshape.tracer.folder import Plan
-from callshape.tracer.system import Real
+from callshape.tracer.storage.folder import Plan
+from callshape.tracer.storage.system import Real
 
 Place = Literal[
     "traced",
@@ -19,7 +19,7 @@ Place = Literal[
 ]
 
 _STANDARD = (os.path.dirname(re.__path__[0]) + os.sep, "<frozen ")
-_TRACER = os.path.dirname(__file__) + os.sep
+_TRACER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
 _SCHEDULERS = re.compile(r"(asyncio|trio|curio|uvloop)(\.|$)|importlib\._boot|_frozen_importlib")
 _MAIN = ("__main__", "__mp_main__")

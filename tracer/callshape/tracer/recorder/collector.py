@@ -8,7 +8,7 @@ import gc
 from contextlib import suppress
 from functools import partial
 
-from callshape.tracer.threads import Local
+from callshape.tracer.recorder.threads import Local
 
 
 class _Phases:

@@ -2,8 +2,8 @@
 
 from types import CodeType, FrameType
 
-from callshape.tracer import bytecode, objects
-from callshape.tracer.codes import FORWARDED, Code
+from callshape.tracer.program import bytecode, objects
+from callshape.tracer.program.codes import FORWARDED, Code
 from callshape.tracer.recorder import Recorder
 
 LOST = "the hook was lost to another tool or to a RecursionError, so calls are missing"

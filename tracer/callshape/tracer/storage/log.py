@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import count
 from struct import Struct
 
-from callshape.tracer.system import Real, append_to_file
-from callshape.tracer.tape import Tape
+from callshape.tracer.storage.system import Real, append_to_file
+from callshape.tracer.storage.tape import Tape
 
 VERSION = 1
 INDEX, EVENTS, BROKEN = ".index", ".events", ".broken"

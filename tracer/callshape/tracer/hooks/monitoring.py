@@ -8,10 +8,10 @@ import sys
 from collections.abc import Callable
 from types import CodeType, FrameType
 
-from callshape.tracer import bytecode
-from callshape.tracer.callees import MISSES_STAR_CALLS, Callees
-from callshape.tracer.codes import Code
-from callshape.tracer.hook import Hook
+from callshape.tracer.hooks import Hook
+from callshape.tracer.hooks.callees import MISSES_STAR_CALLS, Callees
+from callshape.tracer.program import bytecode
+from callshape.tracer.program.codes import Code
 from callshape.tracer.recorder import Recorder
 
 assert sys.version_info >= (3, 12)

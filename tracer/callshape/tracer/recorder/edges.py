@@ -5,11 +5,12 @@ Each edge is described in the log once, so that a call along it takes one word.
 
 from types import CodeType, FrameType
 
-from callshape.tracer import bytecode, log, objects
-from callshape.tracer.codes import Code, Codes, Edge, Target
-from callshape.tracer.collector import Collector
-from callshape.tracer.log import DETACHED, DIRECT, INDIRECT
-from callshape.tracer.threads import BOTTOM, Entry, Thread
+from callshape.tracer.program import bytecode, objects
+from callshape.tracer.program.codes import Code, Codes, Edge, Target
+from callshape.tracer.recorder.collector import Collector
+from callshape.tracer.recorder.threads import BOTTOM, Entry, Thread
+from callshape.tracer.storage import log
+from callshape.tracer.storage.log import DETACHED, DIRECT, INDIRECT
 
 # The key of a place is that of its Code, plus its offset, plus its relation in these bits.
 _RELATION_SHIFT = 30

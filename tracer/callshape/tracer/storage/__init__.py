@@ -1,0 +1,1 @@
+"""The files of a recording, which the analyzer reads too."""
