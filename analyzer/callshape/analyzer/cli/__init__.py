@@ -7,6 +7,7 @@ from importlib import import_module
 import click
 
 from callshape.analyzer.core.errors import CallshapeError, CallshapeWarning
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.workers import collect_rarely, on_local_cores
 
 COULD_NOT = 2
@@ -88,5 +89,4 @@ def main(args: list[str] | None = None) -> None:
 
 
 def _say(message: object, *_: object, **__: object) -> None:
-    printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message))
-    click.echo(f"analyze: {printable}", err=True)
+    click.echo(f"analyze: {printable(str(message))}", err=True)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.regression import baseline
 from callshape.analyzer.regression.check import Project
-from callshape.analyzer.reports.wording import printable
 
 
 @click.command()

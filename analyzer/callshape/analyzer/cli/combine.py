@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
 from callshape.analyzer.cli.output import Output, emit, report_options
 from callshape.analyzer.core.settings import load_settings
@@ -37,6 +36,5 @@ def command(paths: tuple[Path, ...], folder: Path | None, strict: bool, output: 
       analyze combine shards
     """
     root = baseline.find_root(Path.cwd())
-    settings = load_settings(root)
-    project = Project(root, replace(settings, strict=strict or settings.strict), bool(output.html))
+    project = Project(root, load_settings(root).or_strict(strict), bool(output.html))
     return emit(project.combine(shards.load(paths), folder), output)

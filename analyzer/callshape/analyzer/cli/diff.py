@@ -34,8 +34,7 @@ def command(
     Example:
       analyze diff run-before run-after --html changes.html
     """
-    settings = load_settings(Path.cwd())
-    settings = replace(settings, strict=strict or settings.strict)
+    settings = load_settings(Path.cwd()).or_strict(strict)
     with progress("Comparing"):
         if all(path.is_dir() and api.holds_models(path) for path in (old, new)):
             from callshape.analyzer.regression.check import diff_baselines

@@ -10,9 +10,9 @@ import click
 from callshape.analyzer.core import files
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.findings import failing
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.reports import formats, terminal
-from callshape.analyzer.reports.wording import printable
 
 
 class Output(NamedTuple):

@@ -9,12 +9,11 @@ import click
 from callshape.analyzer.cli.mining import mining_options
 from callshape.analyzer.cli.output import print_data, refuse_to_overwrite
 from callshape.analyzer.core import files
-from callshape.analyzer.core.names import matches
+from callshape.analyzer.core.names import matches, printable
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.proofs.prover import load, prove
 from callshape.analyzer.reports import proofs as reports
 from callshape.analyzer.reports.terminal import progress
-from callshape.analyzer.reports.wording import printable
 
 LONGEST = 86_400
 

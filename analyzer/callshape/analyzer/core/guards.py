@@ -13,6 +13,7 @@ from typing import Literal, TypeGuard
 from msgspec import Struct
 
 from callshape.analyzer.core.classifiers import Classifier
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.traces import Trace, Value, Values
 
 Order = Literal["<", "<=", ">=", ">"]
@@ -46,9 +47,7 @@ def literal(value: Value) -> str:
     if not isinstance(value, str):
         return repr(value)
     escaped = value.replace("\\", "\\\\").replace('"', '\\"')
-    if not escaped.isprintable():
-        escaped = "".join(c if c.isprintable() else repr(c)[1:-1] for c in escaped)
-    return f'"{escaped}"'
+    return f'"{printable(escaped)}"'
 
 
 class _Condition(Struct, frozen=True, tag=str.lower, omit_defaults=True):

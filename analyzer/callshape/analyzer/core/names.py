@@ -31,6 +31,13 @@ def matches(name: str, pattern: str) -> bool:
     return any(form == pattern or fnmatchcase(form, pattern) for form in forms)
 
 
+def printable(text: str) -> str:
+    """Spell out what would act instead of showing: newlines, escapes, changes of direction."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def joined(items: Sequence[str], conjunction: str = "and") -> str:
     """`a, b and c`."""
     return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

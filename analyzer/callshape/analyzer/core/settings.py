@@ -1,18 +1,21 @@
 """The `[tool.callshape]` table of pyproject.toml."""
 
+from collections.abc import Mapping
 from pathlib import Path
-
-import msgspec
+from typing import Any, NamedTuple
 
 from callshape.analyzer.core.errors import CallshapeError
 
 
-class Settings(msgspec.Struct, frozen=True):
+class Settings(NamedTuple):
     packages: tuple[str, ...] = ()  # what to record
     values: tuple[str, ...] = ()  # patterns of the functions whose values are recorded
-    components: dict[str, tuple[str, ...]] = {}  # a component's name, and patterns of members
+    components: Mapping[str, tuple[str, ...]] = {}  # a name, and patterns of its members
     ignore: tuple[str, ...] = ()  # patterns of functions and events that are never judged
     strict: bool = False
+
+    def or_strict(self, strict: bool) -> "Settings":
+        return self._replace(strict=self.strict or strict)
 
 
 def project_root(start: Path) -> Path:
@@ -30,14 +33,25 @@ def load_settings(start: Path) -> Settings:
 
     try:
         table = tomllib.loads(text).get("tool", {}).get("callshape", {})
-        settings = msgspec.convert(table, Settings)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except tomllib.TOMLDecodeError as error:
         raise CallshapeError(f"{path}: {error}") from error
-    for name in sorted(table.keys() - set(Settings.__struct_fields__)):
+    return Settings(**_checked(table, path))
+
+
+def _checked(table: object, path: Path) -> dict[str, Any]:
+    import msgspec  # not at the top, as it would add a sixth to the start of `analyze record`
+
+    kinds = Settings.__annotations__
+    try:
+        fields = msgspec.defstruct("Table", [(name, kind, None) for name, kind in kinds.items()])
+        checked = msgspec.convert(table, fields)
+    except msgspec.ValidationError as error:
+        raise CallshapeError(f"{path}: {error}") from error
+    assert isinstance(table, dict)
+    for name in sorted(table.keys() - kinds.keys()):
         import difflib
 
-        known = Settings.__struct_fields__
-        close = difflib.get_close_matches(name.lower(), known, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else f"there are: {', '.join(known)}"
+        close = difflib.get_close_matches(name.lower(), kinds, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"there are: {', '.join(kinds)}"
         raise CallshapeError(f"{path}: [tool.callshape] has no setting {name!r}; {hint}")
-    return settings
+    return {name: getattr(checked, name) for name in table}

@@ -3,6 +3,7 @@
 Results come back in the order of the pieces, so the place makes no difference to them.
 """
 
+import atexit
 import gc
 import os
 import warnings
@@ -116,6 +117,7 @@ def _follow_parent() -> None:
 def collect_rarely() -> None:
     """For our own processes: they build millions of objects, and hardly any cycles."""
     gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)  # or Python would look at them all again as it ends
 
 
 def _end_children() -> None:

@@ -7,11 +7,10 @@ import pytest
 
 from callshape.analyzer.core import files
 from callshape.analyzer.core.findings import failing
-from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.names import counted, printable
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.pytest_plugin import FORMATS
 from callshape.analyzer.reports import formats, terminal
-from callshape.analyzer.reports.wording import printable
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from msgspec.structs import replace
 
 from callshape.analyzer.core import files
 from callshape.analyzer.core.errors import CallshapeError
@@ -61,8 +60,8 @@ class Session:
             pytest.exit(f"callshape: {self._errors.pop()}", COULD_NOT)
 
     def _start(self) -> None:
-        settings = load_settings(self._root)
-        self._settings = replace(settings, strict=settings.strict or self._option.callshape_strict)
+        settings = load_settings(self._root).or_strict(self._option.callshape_strict)
+        self._settings = settings
         if not (packages := self._option.callshape_package or settings.packages):
             raise CallshapeError(
                 "name the package to record, with --callshape-package=PKG"

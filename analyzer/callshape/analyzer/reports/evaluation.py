@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.names import counted, printable
 from callshape.analyzer.evaluation.accuracy import Accuracy
 from callshape.analyzer.evaluation.experiments import Table
 from callshape.analyzer.evaluation.folds import Share, Validation
 from callshape.analyzer.reports.formats.json import dumps
-from callshape.analyzer.reports.wording import outside_ci_syntax, printable
+from callshape.analyzer.reports.wording import outside_ci_syntax
 
 
 def accuracies(models: Sequence[Model], results: Mapping[str, Accuracy], json: bool) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from callshape.analyzer.core.automaton import START, Transition
 from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.reports.formats.json import dumps
-from callshape.analyzer.reports.wording import printable
 
 
 def json(models: Sequence[Model]) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from callshape.analyzer.core.guards import literal
-from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.names import counted, printable
 from callshape.analyzer.proofs.prover import Outcome
 from callshape.analyzer.proofs.suggestions import Advice, Choice, Departure, Suggestion
-from callshape.analyzer.reports.wording import outside_ci_syntax, printable
+from callshape.analyzer.reports.wording import outside_ci_syntax
 
 MODELS_SHOWN = 5
 EVENTS_SHOWN = 6

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.names import counted, joined
+from callshape.analyzer.core.names import counted, joined, printable
 from callshape.analyzer.core.report import Report, Verdict
 from callshape.analyzer.core.rules import Rule
 
@@ -25,13 +25,6 @@ class Sentence(Struct):
     parts: list[str]  # words and events by turns
     support: int
     rules: int
-
-
-def printable(text: str) -> str:
-    """Spell out what would act instead of showing: newlines, escapes, changes of direction."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def outside_ci_syntax(text: str) -> str:

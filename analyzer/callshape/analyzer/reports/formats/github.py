@@ -1,8 +1,9 @@
 """Findings as workflow commands, which GitHub Actions turns into annotations."""
 
 from callshape.analyzer.core.findings import Finding
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.report import Report
-from callshape.analyzer.reports.wording import plain, printable
+from callshape.analyzer.reports.wording import plain
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})

@@ -6,7 +6,7 @@ Users' text stands only in code spans and blocks, where it cannot become a link 
 import re
 
 from callshape.analyzer.core.findings import Finding
-from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.names import counted, printable
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.reports import wording
 
@@ -39,11 +39,11 @@ def _section(finding: Finding) -> str:
 
 def _span(text: str) -> str:
     fence = _fence(text, 1)
-    return f"{fence} {wording.printable(text)} {fence}"
+    return f"{fence} {printable(text)} {fence}"
 
 
 def _block(lines: list[str]) -> str:
-    text = "\n".join(map(wording.printable, lines))
+    text = "\n".join(map(printable, lines))
     fence = _fence(text, 3)
     return f"{fence}text\n{text}\n{fence}"
 

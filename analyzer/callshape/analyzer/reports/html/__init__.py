@@ -12,7 +12,7 @@ import jinja2
 import msgspec
 
 from callshape.analyzer.core.findings import failing
-from callshape.analyzer.core.names import counted
+from callshape.analyzer.core.names import counted, printable
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.reports import wording
 from callshape.analyzer.reports.html.content import content_of
@@ -49,5 +49,5 @@ def _template() -> jinja2.Template:
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     templates.globals.update(wording=wording, counted=counted, failing=failing)
-    templates.filters["printable"] = wording.printable
+    templates.filters["printable"] = printable
     return templates.from_string(_read("page.html"))

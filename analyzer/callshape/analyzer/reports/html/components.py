@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.names import shorten
-from callshape.analyzer.reports.wording import printable
+from callshape.analyzer.core.names import printable, shorten
 from callshape.tracer.program.resources import BY_OWNER
 
 CONTAINERS = {

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from callshape.analyzer.core.findings import Finding, Severity
 from callshape.analyzer.core.model import Model
-from callshape.analyzer.core.names import shorten
+from callshape.analyzer.core.names import printable, shorten
 from callshape.analyzer.core.report import Alignment, Report
 from callshape.analyzer.reports.html.components import ComponentMap, component_map
 from callshape.analyzer.reports.html.graphs import Chart, Graph, Route
-from callshape.analyzer.reports.wording import Sentence, printable, sentences
+from callshape.analyzer.reports.wording import Sentence, sentences
 
 MOST_SENTENCES = 200  # of rules, for one model
 

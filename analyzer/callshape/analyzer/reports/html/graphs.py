@@ -7,10 +7,10 @@ from msgspec import Struct
 from callshape.analyzer.core.automaton import START
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.report import AlignedTransition, Alignment, Side
 from callshape.analyzer.core.traces import Events
 from callshape.analyzer.reports.html.walks import Arrow, Walk, Walker, best_walk
-from callshape.analyzer.reports.wording import printable
 
 MOST_EVIDENCE = 5  # source lines, and traces, for one arrow
 MOST_STEPS = 30  # of a path, around its departure

@@ -5,8 +5,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.report import Report
-from callshape.analyzer.reports.wording import outside_ci_syntax, printable
+from callshape.analyzer.reports.wording import outside_ci_syntax
 
 QUIET_SECONDS = 0.5  # work that ends sooner shows no progress
 

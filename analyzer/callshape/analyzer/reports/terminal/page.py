@@ -6,8 +6,7 @@ from itertools import cycle
 from rich.console import Console
 from rich.text import Text
 
-from callshape.analyzer.core.names import counted
-from callshape.analyzer.reports.wording import printable
+from callshape.analyzer.core.names import counted, printable
 
 ASIDE_COLUMN = 58
 
