@@ -83,9 +83,9 @@ class Code:
         self.edges: dict[int, Edge] = {}  # into it, by the key of the calling place
         # What it last called at each offset.
         size = len(code.co_code) if self.role == "traced" else 0
-        self.callees = [NO_EDGE] * size  # traced functions, as the running call
+        self.callees = [NO_EDGE] * size  # traced functions, as the running call; a list is quickest
         self.outermost: dict[int, Edge] = {}  # traced functions, with no call running
-        self.leaves: list[tuple[Target | None, bytes]] = [(None, b"")] * size
+        self.leaves: dict[int, tuple[Target, bytes]] = {}  # resources and callbacks
         self.functions: dict[int, tuple[CodeType, Target | None]] = {}  # any in Python
         self._calls: dict[int, tuple[str, str]] = {}
         self._globals_called: dict[int, str] | None = None

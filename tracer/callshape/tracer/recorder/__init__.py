@@ -27,6 +27,7 @@ from callshape.tracer.storage import log
 from callshape.tracer.storage.folder import Plan
 
 _frame = sys._getframe
+_NO_LEAF = None, b""
 _NO_SLOT = log.event(log.RESUME, 0)
 
 
@@ -175,7 +176,7 @@ class Recorder:
         """Traced code in `frame` calls a resource or callback, or that call has raised."""
         thread = self._last_thread
         if frame is (top := thread.top)[0]:
-            latest, data = top[1].leaves[frame.f_lasti]
+            latest, data = top[1].leaves.get(frame.f_lasti, _NO_LEAF)
             if latest is not target:
                 data = self._edges.leaf(target, frame, top)
         else:

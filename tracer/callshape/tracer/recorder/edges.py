@@ -76,7 +76,8 @@ class Edges:
             caller = self._codes.of(python, site.f_globals)
             if caller.module.place in ("traced", "project"):
                 place = caller.module.file, site.f_lineno or python.co_firstlineno
-            spot = caller.key + bytecode.call_behind(python, max(site.f_lasti, 0))
+            if relation != DETACHED:
+                spot = caller.key + bytecode.call_behind(python, max(site.f_lasti, 0))
         return log.event(kind, self._log.define_edge(target.number, place, relation, spot))
 
     def _walk(self, top: Entry, back: FrameType) -> tuple[FrameType, int]:
