@@ -109,7 +109,7 @@ def cases(size: int) -> Iterator[Case]:
 
         yield "untraced", lambda: f"{PYTHON} {script(p)}"
         yield "record", lambda: record(p, f"{p}.timed")
-        for view in ("calls", "objects", "scenario") if p == "program" else ("calls",):
+        for view in ("calls",) if p == "5000-models" else ("calls", "objects", "scenario"):
             yield f"mine {view} view", lambda v=view: mine(recorded(p), f"--view {v}")
         yield "API mine", lambda: api(f"mine(read({recorded(p)!r}))")
         yield "check", lambda: f"{ANALYZE} check {old()} {recorded(p)}"

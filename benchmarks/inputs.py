@@ -94,11 +94,17 @@ def run(calls):
     "deep-recursion": """
 import sys
 
-def down(depth): return depth and down(depth - 1)
+class Well:
+    def sound(self, depth): return down(self, depth)
+    def tick(self): pass
+
+def down(well, depth):
+    if depth % 10 == 0: well.tick()
+    return depth and down(well, depth - 1)
 
 def run(calls):
     sys.setrecursionlimit(200_000)
-    for _ in range(max(1, calls // 100_000)): down(min(calls, 100_000))
+    for _ in range(max(1, calls // 100_000)): Well().sound(min(calls, 100_000))
 """,
     "5000-models": "".join(f"def step{n}(): pass\n" for n in range(20))
     + "".join(

@@ -1,9 +1,13 @@
 """The `objects` and `scenario` views of one real recording."""
 
+import random
 import sys
 from pathlib import Path
 
 import pytest
+
+from callshape.analyzer.core.calls import Call, Function, Receiver, Run
+from callshape.analyzer.views import objects
 
 SHOP = """
 class Stock:
@@ -88,3 +92,27 @@ def test_check_cuts_a_recording_in_the_view_of_the_model(analyze, traces):
     checked = analyze("check", "model.json", "run", "--format", "json").json
     assert [row["flagged"] for row in checked["traces"]] == [False] * 3
     assert "no model is" in analyze("check", "model.json", "run", "--view", "scenario").refusal
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_call_is_from_outside_unless_one_on_its_object_is_above_it(seed):
+    chance, boxes = random.Random(seed), [Receiver(f"Box{n}") for n in range(3)]
+    expected = {box.type: [] for box in boxes}
+
+    def calls():
+        threads = [[], []]
+        for number in range(2000):
+            stack = chance.choice(threads)
+            if stack and chance.random() < 0.47:
+                stack[-1].outcome = "returned"
+                yield stack.pop()
+                continue
+            box = chance.choice(boxes) if chance.random() < 0.1 else None
+            if box and all(above.receiver is not box for above in stack):
+                expected[box.type].append(f"f{number}")
+            function = Function(f"f{number}", "function", "m")
+            stack.append(Call(function, stack[-1] if stack else None, receiver=box))
+            yield stack[-1]
+
+    traces = objects.cut([Run("run", calls())])
+    assert {trace.subject.name: list(trace.events) for trace in traces} == expected

@@ -8,6 +8,10 @@ from callshape.analyzer.core.calls import Call, Function, Outcome, Receiver, Run
 from callshape.analyzer.core.names import is_private
 from callshape.analyzer.core.traces import Site, Subject, Trace, Values
 
+LONG_WAY = 16
+
+Within = dict[Call, dict[Receiver | None, bool]]  # whether an open call lies below one on an object
+
 
 class _Life:
     __slots__ = ("events", "open", "origin", "sites", "values")
@@ -30,8 +34,11 @@ class _Life:
 def cut(runs: Iterable[Run]) -> Iterator[Trace]:
     lives: dict[Receiver, _Life] = {}  # across runs, as a fixture can outlive a test
     slots: dict[Call, int] = {}  # where each open call from outside stands in its trace
+    within: Within = {}
     for run in runs:
         for call in run.calls:
+            if within:
+                within.pop(call, None)
             if (receiver := call.receiver) is None:
                 continue
             if (life := lives.get(receiver)) is None:
@@ -39,7 +46,7 @@ def cut(runs: Iterable[Run]) -> Iterator[Trace]:
                 if (gone := receiver.replaces) and gone in lives and not lives[gone].open:
                     yield from lives.pop(gone).traces(gone)
             if call.outcome is None:
-                if _is_public(call.function) and not (life.open and _from_within(call)):
+                if _is_public(call.function) and not (life.open and _from_within(call, within)):
                     slots[call] = len(life.events)
                     life.events.append(call.function.name)
                     life.sites.append(call.site or call.function.site)
@@ -54,11 +61,18 @@ def cut(runs: Iterable[Run]) -> Iterator[Trace]:
         yield from life.traces(receiver)
 
 
-def _from_within(call: Call) -> bool:
-    caller = call.caller
-    while caller is not None and caller.receiver is not call.receiver:
+def _from_within(call: Call, within: Within) -> bool:
+    """A long way up is remembered, or deep recursion would take quadratic time."""
+    receiver, caller, way = call.receiver, call.caller, []
+    while caller is not None and caller.receiver is not receiver:
+        if caller in within and receiver in within[caller]:
+            break
+        way.append(caller)
         caller = caller.caller
-    return caller is not None
+    answer = caller is not None and (caller.receiver is receiver or within[caller][receiver])
+    for each in way if len(way) > LONG_WAY else ():
+        within.setdefault(each, {})[receiver] = answer
+    return answer
 
 
 @cache
