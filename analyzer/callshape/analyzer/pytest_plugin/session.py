@@ -112,6 +112,7 @@ class Session:
                 self._parts.append(self._observer.finish(self._recording / self._worker))
             if self._parts and not self._worker and not self._errors:
                 self._report = self._conclude(session)
+                self._parts, self._old = [], None  # or each collection from here on would walk them
         if self._worker and (self._errors or self._parts):
             output = self._errors[0] if self._errors else snapshot.encode(self._parts[0])
             self._config.workeroutput["callshape"] = output  # type: ignore[attr-defined]
