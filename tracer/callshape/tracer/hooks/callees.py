@@ -14,7 +14,7 @@ from typing import Any
 
 from callshape.tracer.program import bytecode, objects
 from callshape.tracer.program.codes import FORWARDED, Target
-from callshape.tracer.program.resources import FUNCTION_NAMES
+from callshape.tracer.program.resources import CALLED_NAMES
 from callshape.tracer.recorder import Recorder
 
 assert sys.version_info >= (3, 12)
@@ -115,15 +115,16 @@ class Callees:
             name, is_built_in = objects.qualname_of(callee), objects.is_built_in(callee)
         else:
             return None
-        may_be_fake = name in FUNCTION_NAMES and not is_built_in  # of a resource, for a while
-        if callee is super or (
+        may_be_fake = name in CALLED_NAMES and not is_built_in  # of a resource, for a while
+        is_lookup = callee is super and not bytecode.is_call(caller, offset)  # in `super().name`
+        if is_lookup or (
             "." not in name
             and not may_be_fake
             and name == self._known[id(caller)].global_called(caller, offset)
         ):
             return _DISABLE
-        if kind is FunctionType and "<" not in (python := callee.__code__).co_qualname:
-            code = self._known[id(python)]
+        if kind is FunctionType and objects.is_of_module(callee):
+            code = self._known[id(callee.__code__)]
             if code.target is None or code.role == "traced":
                 self._dull.add(callee)
         elif is_built_in and (kind is type or kind is WrapperDescriptorType):

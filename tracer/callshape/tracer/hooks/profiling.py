@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import partial
-from types import CodeType, CoroutineType, FrameType
+from types import CodeType, CoroutineType, FrameType, MethodType
 from typing import Any
 from weakref import ref
 
@@ -48,13 +48,15 @@ class ProfileHook(Hook):
             self._stop_watching = watch_throws(self._on_throw)
 
     def remove(self) -> None:
+        if threading.getprofile() == self._on_new_thread:
+            threading.setprofile(None)
         self._removed = True
         self.recorder.scope.outside.clear()  # so that the next call in each thread notices
+        for code in list(self.recorder.codes.by_id.values()):
+            code.unwatch()
         if self._stop_watching:
             self._stop_watching()
             self._stop_watching = None
-        if threading.getprofile() == self._on_new_thread:
-            threading.setprofile(None)
         if self._has_this_thread():
             _set_profile(None)
 
@@ -130,7 +132,7 @@ class ProfileHook(Hook):
 
     def meet(self, python: CodeType, frame: FrameType) -> None:
         if self._removed:
-            _set_profile(None)
+            _hand_over(frame)
             return
         code = self.recorder.codes.of(python, frame.f_globals)
         if code.role == "traced":
@@ -216,6 +218,14 @@ class _Watch:
     def __del__(self) -> None:
         if self._thread == threading.get_ident():
             self._on_end()
+
+
+def _hand_over(frame: FrameType) -> None:
+    """Give up this thread, which a later recording on 3.11 has passed over for having a hook."""
+    _set_profile(None)
+    successor = threading.getprofile()
+    if type(successor) is MethodType and successor.__func__ is ProfileHook._on_new_thread:
+        successor(frame, "call", None)
 
 
 def _is_unwinding(frame: FrameType) -> bool:

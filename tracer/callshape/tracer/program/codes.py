@@ -111,6 +111,13 @@ class Code:
         self.target = Target(known, (site, bool(self.receiver), self.suspends))
         return self.target
 
+    def unwatch(self) -> None:
+        """Have the hook meet it again, and whatever it calls."""
+        self.outermost.clear()
+        if self.role == "traced":
+            self.is_watched = False
+            self.callees = [NO_EDGE] * len(self.callees)
+
     def call_at(self, code: CodeType, offset: int) -> tuple[str, str]:
         """Whether a frame here is in a "call", the "await" of one, or not; and of what global."""
         if (found := self._calls.get(offset)) is None:

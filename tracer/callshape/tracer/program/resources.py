@@ -151,6 +151,10 @@ def _table() -> dict[str, dict[str, Known]]:
 
 BY_OWNER = _table()
 FUNCTION_NAMES = frozenset(name for functions in BY_OWNER.values() for name in functions)
+# The functions, and the classes whose making is an event.
+CALLED_NAMES = FUNCTION_NAMES | {
+    owner.rpartition(":")[2] for owner, functions in BY_OWNER.items() if "__init__" in functions
+}
 CALLBACK = Known("callback", "callback", "callback")
 
 
