@@ -98,11 +98,16 @@ def command(options: argparse.Namespace, folder: Path) -> None:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
     record = [ANALYZE, "record", "--hook", options.hook, "-p", options.package, "-o", str(folder)]
-    turns = [(cpu(options.command), cpu([*record, "--", *options.command])) for _ in range(5)]
-    plain, traced = map(min, zip(*turns, strict=True))
+    commands = [options.command, [*record, "--", *options.command]]
+    if options.plugin:
+        commands.append([*options.command, f"--callshape-package={options.package}"])
+    turns = [[cpu(each) for each in commands] for _ in range(5)]
+    plain, traced, *checked = map(min, zip(*turns, strict=True))
     count = count_calls(folder)
     print(f"plain {plain:.2f} s; recorded {traced:.2f} s ({traced / plain:.2f}x)")
     print(f"{count:,} calls; {size_of(folder) / count:.1f} bytes a call")
+    for spent in checked:
+        print(f"with the plugin {spent:.2f} s ({spent / traced - 1:.0%} more than recorded)")
 
 
 def scale(options: argparse.Namespace, folder: Path) -> None:
@@ -126,6 +131,7 @@ def main() -> None:
         own.add_argument("--hook", default="auto")
     parsers[calls].add_argument("--count", type=int, default=200_000)
     parsers[command].add_argument("-p", "--package", required=True)
+    parsers[command].add_argument("--plugin", action="store_true", help="time pytest's check too")
     parsers[command].add_argument("command", nargs="+")
     parsers[scale].add_argument("--events", type=int, default=10_000_000)
     options = parser.parse_args()
