@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from callshape.analyzer import api
 from callshape.analyzer.cli.output import Output, emit, report_options
-from callshape.analyzer.cli.reading import reading_options
+from callshape.analyzer.cli.reading import reading_options, scheduler_option
 from callshape.analyzer.reports.terminal import progress
 from callshape.analyzer.sources import Source
 
@@ -16,6 +16,7 @@ from callshape.analyzer.sources import Source
 @click.argument("model", type=Path)
 @click.argument("traces", nargs=-1, required=True)
 @click.option("--strict", is_flag=True, help="Flag every trace that leaves its model.")
+@scheduler_option
 @reading_options
 @report_options
 def command(

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from callshape.analyzer.core.workers import on_cluster
+from callshape.analyzer.cli.reading import scheduler_option
 from callshape.analyzer.mining.options import Classifier, Learner, MineOptions
 
 support_option = click.option(
@@ -22,20 +22,6 @@ length_option = click.option(
     show_default=True,
     metavar="N",
     help="The most events in a rule.",
-)
-
-
-def _join_cluster(context: click.Context, _: click.Parameter, address: str | None) -> None:
-    if address:
-        context.with_resource(on_cluster(address))
-
-
-scheduler_option = click.option(
-    "--scheduler",
-    metavar="ADDRESS",
-    expose_value=False,
-    callback=_join_cluster,
-    help="Read and learn on this Dask cluster.",
 )
 
 

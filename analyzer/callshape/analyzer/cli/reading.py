@@ -7,6 +7,7 @@ from typing import Any, get_args
 import click
 
 from callshape.analyzer.core.traces import View
+from callshape.analyzer.core.workers import on_cluster
 from callshape.analyzer.readers.options import DateOrder, InputFormat, ReadOptions
 from callshape.analyzer.sources import Source
 
@@ -26,6 +27,20 @@ _OPTIONS = [
     _choice("--date-order", DateOrder, "How to read a date such as 01/02/03."),
     click.option("--encoding", metavar="NAME", help="The text encoding, if it is not UTF-8."),
 ]
+
+
+def _join_cluster(context: click.Context, _: click.Parameter, address: str | None) -> None:
+    if address:
+        context.with_resource(on_cluster(address))
+
+
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    expose_value=False,
+    callback=_join_cluster,
+    help="Spread the work over this Dask cluster.",
+)
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:

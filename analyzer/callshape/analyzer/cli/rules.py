@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from callshape.analyzer.cli.mining import length_option, scheduler_option, support_option
+from callshape.analyzer.cli.mining import length_option, support_option
 from callshape.analyzer.cli.output import print_data, refuse_to_overwrite
-from callshape.analyzer.cli.reading import reading_options
+from callshape.analyzer.cli.reading import reading_options, scheduler_option
 from callshape.analyzer.core import files
 from callshape.analyzer.mining.options import SUPPORT
 from callshape.analyzer.mining.rules import mine_rules
