@@ -84,27 +84,49 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_is_killed(analyze, alo
         client.run(os.chdir, "/")
         address = cluster.scheduler_address
         assert analyze("mine", "in", "-o", "spread.json", "--scheduler", address).status == 0
+        assert (tmp_path / "died").exists()
+        (tmp_path / "died").unlink()
+        analyze("mine", "in/0.txt", "-o", "m.json", "--learner", "ktail")
+        checking = "check", "m.json", "in", "--format", "json"
+        assert analyze(*checking, "--scheduler", address).out == analyze(*checking).out
     assert (tmp_path / "died").exists()
     assert Path("spread.json").read_bytes() == alone
 
 
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_signal_stops_the_workers_and_leaves_the_old_model(tmp_path, sent, status):
-    script = """
-import sys, time
+STUCK = """
+import os, time
+from multiprocessing.connection import Connection
 from pathlib import Path
 from callshape.analyzer import cli, sources
 from callshape.analyzer.core import workers
 
-def never_ends(*_):
-    Path("started").touch()
+def working(*_):
+    Path(f"started.{os.getpid()}").touch()
     time.sleep(600)
 
+def sending(*_):
+    def half(self, data):
+        os.write(self.fileno(), data[: len(data) // 2])
+        time.sleep(0.2)
+        working()
+
+    Connection._send = half
+
 if __name__ == "__main__":
-    sources._work_on, workers.WORTH_SPREADING = never_ends, 0
+    sources._work_on, workers.WORTH_SPREADING, os.process_cpu_count = WHILE, 0, lambda: 2
     cli.main(["mine", "run.py", "run.py", "-o", "model.json"])
 """
-    (tmp_path / "run.py").write_text(script)
+
+
+@pytest.mark.parametrize("moment", ["working", "sending"])
+@pytest.mark.parametrize(
+    ("target", "sent", "status"),
+    [("parent", signal.SIGINT, 130), ("parent", signal.SIGKILL, -9), ("worker", signal.SIGKILL, 2)],
+)
+def test_a_signal_stops_the_workers_and_leaves_the_old_model(
+    tmp_path, moment, target, sent, status
+):
+    (tmp_path / "run.py").write_text(STUCK.replace("WHILE", moment))
     (tmp_path / "model.json").write_text("old")
     process = subprocess.Popen(
         [sys.executable, "run.py"],
@@ -113,11 +135,14 @@ if __name__ == "__main__":
         process_group=0,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not (tmp_path / "started").exists() and process.poll() is None:
+    while not (started := list(tmp_path.glob("started.*"))) and process.poll() is None:
         time.sleep(0.05)
-    process.send_signal(sent)
-    _, said = process.communicate(timeout=120)  # returns only once no worker holds the pipe
+    os.kill(process.pid if target == "parent" else int(started[0].suffix[1:]), sent)
+    try:
+        _, said = process.communicate(timeout=60)  # returns only once no worker holds the pipe
+    finally:
+        process.kill()
     assert process.returncode == status
     assert b"Traceback" not in said
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "run.py", "started"]
+    assert sorted(path.stem for path in tmp_path.iterdir()) == ["model", "run", "started"]
     assert (tmp_path / "model.json").read_text() == "old"

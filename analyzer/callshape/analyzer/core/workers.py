@@ -84,47 +84,22 @@ def on_local_cores() -> Iterator[None]:
 
     @cache
     def pool() -> "Executor | None":
-        import multiprocessing
-        from concurrent.futures import ProcessPoolExecutor
+        from callshape.analyzer.core.pool import Pool
 
         if (cores := getattr(os, "process_cpu_count", os.cpu_count)() or 1) == 1:
             return None
-        context = multiprocessing.get_context("spawn")  # a progress thread may be running
-        executor = stack.enter_context(ProcessPoolExecutor(cores, context, _follow_parent))
-        stack.callback(_end_children)
+        executor = stack.enter_context(Pool(cores, collect_rarely))
+        stack.callback(executor.kill)
         return executor
 
     with ExitStack() as stack, _choosing(lambda gain: pool() if gain >= WORTH_SPREADING else None):
         yield
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-    import multiprocessing
-    import signal
-    import threading
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    collect_rarely()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def collect_rarely() -> None:
     """For our own processes: they build millions of objects, and hardly any cycles."""
     gc.set_threshold(100_000, 50, 100)
     atexit.register(gc.freeze)  # or Python would look at them all again as it ends
-
-
-def _end_children() -> None:
-    import multiprocessing
-
-    for child in multiprocessing.active_children():
-        child.kill()
 
 
 def _batches(pieces: Sequence[Piece], seconds: Sequence[float]) -> Iterator[Sequence[Piece]]:
