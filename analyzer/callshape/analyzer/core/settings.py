@@ -32,13 +32,16 @@ def load_settings(start: Path) -> Settings:
     import tomllib
 
     try:
-        table = tomllib.loads(text).get("tool", {}).get("callshape", {})
+        tools = tomllib.loads(text).get("tool", {})
     except tomllib.TOMLDecodeError as error:
         raise CallshapeError(f"{path}: {error}") from error
+    table = tools.get("callshape", {}) if isinstance(tools, dict) else None
+    if not isinstance(table, dict):
+        raise CallshapeError(f"{path}: [tool.callshape] must be a table")
     return Settings(**_checked(table, path))
 
 
-def _checked(table: object, path: Path) -> dict[str, Any]:
+def _checked(table: dict[str, Any], path: Path) -> dict[str, Any]:
     import msgspec  # not at the top, as it would add a sixth to the start of `analyze record`
 
     kinds = Settings.__annotations__
@@ -47,7 +50,6 @@ def _checked(table: object, path: Path) -> dict[str, Any]:
         checked = msgspec.convert(table, fields)
     except msgspec.ValidationError as error:
         raise CallshapeError(f"{path}: {error}") from error
-    assert isinstance(table, dict)
     for name in sorted(table.keys() - kinds.keys()):
         import difflib
 
