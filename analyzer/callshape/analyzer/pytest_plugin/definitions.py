@@ -38,7 +38,7 @@ def read(file: Path, package: str, store: Path) -> Definitions:
     source = syntax.source_of(file)
     key = hashlib.blake2s(_method() + package.encode() + b"\0" + source).hexdigest()
     place = store / f"{syntax.digest([str(file)], 16)}.json"
-    with suppress(OSError, ValueError):
+    with suppress(OSError, msgspec.DecodeError, UnicodeError):
         if (kept := msgspec.json.decode(place.read_bytes(), type=_Kept)).key == key:
             return kept.definitions
     found = _definitions(syntax.parse(source), package)
