@@ -114,7 +114,8 @@ def sending(*_):
 
 if __name__ == "__main__":
     sources._work_on, workers.WORTH_SPREADING, os.process_cpu_count = WHILE, 0, lambda: 2
-    cli.main(["mine", "run.py", "run.py", "-o", "model.json"])
+    workers.BATCH = 0
+    cli.main(["mine", *["run.py"] * 20, "-o", "model.json"])
 """
 
 

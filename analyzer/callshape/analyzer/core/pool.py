@@ -28,6 +28,8 @@ class Pool(ProcessPoolExecutor):
                 raise BrokenExecutor
             known = set(self._processes)
             future = super().submit(work, *args, **named)
+            # Python 3.11 prints a traceback if a pool with cancelled work is killed.
+            future.cancel = lambda: False  # type: ignore[method-assign]
             for new in self._processes.keys() - known:
                 sentinel = self._processes[new].sentinel
                 threading.Thread(target=self._watch, args=(sentinel,), daemon=True).start()
