@@ -145,5 +145,5 @@ def test_a_signal_stops_the_workers_and_leaves_the_old_model(
         process.kill()
     assert process.returncode == status
     assert b"Traceback" not in said
-    assert sorted(path.stem for path in tmp_path.iterdir()) == ["model", "run", "started"]
+    assert {path.stem for path in tmp_path.iterdir()} == {"model", "run", "started"}
     assert (tmp_path / "model.json").read_text() == "old"
