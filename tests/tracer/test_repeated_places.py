@@ -150,3 +150,32 @@ def test_a_resource_is_seen_after_a_fake_class_of_the_same_name(project, monkeyp
             shop.dial()
         shop.dial().close()
     assert project.trees == ["dial", "dial(socket.socket)"]
+
+
+def test_the_collector_is_told_from_a_call_that_it_repeats(project):
+    shop = project.load("""
+        import gc, weakref
+        class Thing: pass
+        def tidy(): pass
+        def gone(reference): tidy()
+        def main():
+            things, loop = [Thing()], Thing()
+            loop.me = loop
+            references = weakref.ref(things[0], gone), weakref.ref(loop, gone)
+            del loop
+            for act in things.clear, gc.collect:
+                act()
+    """)
+    gc.collect()
+    with project.recording():
+        shop.main()
+    assert project.trees == ["main(list.clear gone(tidy))", "gone(tidy)"]
+
+
+def test_a_function_that_was_called_can_be_freed(project):
+    shop = project.load("def idle(): pass\ndef main(functions): functions[0]()")
+    with project.recording():
+        shop.main([shop.idle])
+        watch = weakref.ref(shop.idle)
+        del shop.idle
+        assert watch() is None

@@ -1,6 +1,7 @@
 """What traced code calls, as `sys.monitoring` shows it: resources and callbacks are picked out."""
 
 import sys
+from functools import partial
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -11,6 +12,7 @@ from types import (
     WrapperDescriptorType,
 )
 from typing import Any
+from weakref import ref
 
 from callshape.tracer.program import bytecode, objects
 from callshape.tracer.program.codes import FORWARDED, Target
@@ -28,27 +30,23 @@ _frame = sys._getframe
 
 
 class Callees:
-    """One place can call many things, so it stays watched unless it calls a name.
-
-    What is learned about a callee is kept only if that callee lives anyway.
-    """
+    """One place can call many things, so it stays watched unless it calls a name."""
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._codes = recorder.codes
         self._bound = recorder.codes.bound
         self._known = recorder.codes.by_id
-        self._dull: set[object] = set()  # callees that are never events
+        self._dull: dict[int, object] = {}  # the addresses of callees that are never events
         self._methods: dict[object, tuple[type, Target | None]] = {}  # in C, on the last class
 
     def on_call(self, python: CodeType, offset: int, callee: Any, first: object) -> object:
-        """Only callees of these exact types can be hashed without running the program's code."""
         try:
             kind = type(callee)
             if kind is MethodType:
                 kind = type(callee := callee.__func__)
             if kind is FunctionType or kind is type or kind is WrapperDescriptorType:
-                if callee in self._dull:
+                if id(callee) in self._dull:
                     return None
             elif kind is MethodDescriptorType:
                 owner, target = self._methods.get(callee, _UNSEEN)
@@ -123,10 +121,10 @@ class Callees:
             and name == self._known[id(caller)].global_called(caller, offset)
         ):
             return _DISABLE
-        if kind is FunctionType and objects.is_of_module(callee):
+        if kind is FunctionType and "<" not in callee.__code__.co_qualname:  # no closure
             code = self._known[id(callee.__code__)]
             if code.target is None or code.role == "traced":
-                self._dull.add(callee)
+                self._dull[id(callee)] = ref(callee, partial(self._dull.pop, id(callee)))
         elif is_built_in and (kind is type or kind is WrapperDescriptorType):
-            self._dull.add(callee)
+            self._dull[id(callee)] = callee
         return None

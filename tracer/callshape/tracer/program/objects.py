@@ -7,7 +7,7 @@ metaclass. So this module compares by identity and reads classes through `type`'
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
 LONGEST_TEXT = 200
@@ -33,15 +33,6 @@ def module_of(kind: type) -> str:
 def is_built_in(kind: type) -> bool:
     """Whether it is a class in C, which cannot be patched and which lives anyway."""
     return bool(_flags_of(kind) & _IMMUTABLE)
-
-
-def is_of_module(function: FunctionType) -> bool:
-    """Whether an imported module or one of its classes defines it, so that it lives anyway."""
-    if "<" in function.__code__.co_qualname:
-        return False
-    name = dict.get(function.__globals__, "__name__")
-    module = sys.modules.get(name) if type(name) is str else None
-    return type(module) is ModuleType and vars(module) is function.__globals__
 
 
 def lookup(kind: type, name: str) -> Any:

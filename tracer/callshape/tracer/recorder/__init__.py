@@ -63,8 +63,7 @@ class Recorder:
     def enter(self, python: CodeType, offset: int, frame: Any = None) -> object:
         """A frame starts. If no hook watches for its end, it is left to `meet`.
 
-        A place mostly calls what it called last, and often on the same object. Within a call, the
-        collector is not asked then: a finalizer passes for a call only if it repeats the last.
+        A place mostly calls what it called last, and often on the same object.
         """
         try:
             if frame is None:
@@ -78,11 +77,8 @@ class Recorder:
                 thread = self._last_thread = self.local.thread
                 top, (caller, callees) = thread.top, thread.outermost
                 is_known = top is BOTTOM and back is not None and back.f_code is caller
-                if is_known and self.collector.latest is self.collector.stops.stop:
-                    edge = callees.get(back.f_lasti, NO_EDGE)
-                else:
-                    edge = NO_EDGE
-            if edge.python is not python:
+                edge = callees.get(back.f_lasti, NO_EDGE) if is_known else NO_EDGE
+            if edge.python is not python or self.collector.latest is not self.collector.stops.stop:
                 code = self._known.get(id(python))
                 if code is None or not code.is_watched:
                     return self.meet(python, frame)

@@ -33,8 +33,7 @@ class Edges:
             return self._edge(code, python, frame, None, _NOWHERE)
         if site is top[0]:
             edge = self._edge(code, python, frame, site, top[1].key + site.f_lasti)
-            if python.co_name != "__del__":  # next time it may be the collector that calls it
-                top[1].callees[site.f_lasti] = edge
+            top[1].callees[site.f_lasti] = edge
             return edge
         site, relation = (site, _NOWHERE) if top is BOTTOM else self._walk(top, site)
         caller = self._codes.of(site.f_code, site.f_globals)
