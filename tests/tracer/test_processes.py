@@ -96,6 +96,42 @@ def test_a_hard_exit_loses_no_event(project, ending, status):
     assert (main.outcome, len(steps), last.function.kind) == ("unfinished", 20_000, "resource")
 
 
+@pytest.mark.parametrize(
+    ("call", "step", "kept"),
+    [("write", 1, 0), ("write", 2, 4096), ("truncate", 1, 5000), ("truncate", 2, 5000)],
+)
+@pytest.mark.parametrize("is_done", [False, True])
+def test_a_worker_may_be_killed_while_its_log_grows_or_is_closed(plain, call, step, kept, is_done):
+    plain.write("shop.py", SHOP)
+    plain.write("worker.py", f"""
+        import itertools, os, shop
+        from callshape.tracer.storage.system import Real
+        def fatal(file, argument, real=Real.{call}, steps=itertools.count(1)):
+            if next(steps) < {step}:
+                return real(file, argument)
+            if {is_done}:
+                real(file, argument[:4096] if "{call}" == "write" else argument)
+            os._exit(9)
+        Real.{call} = fatal
+        for _ in range(5000): shop.work()
+    """)  # fmt: skip
+    with plain.recording():
+        assert plain.python("worker.py").returncode == 9
+    assert plain.trees == ["work(inner)"] * kept
+
+
+@posix
+def test_a_fork_that_calls_nothing_leaves_a_readable_log(plain):
+    plain.write("shop.py", """
+        import multiprocessing
+        def main():
+            (child := multiprocessing.get_context("fork").Process(target=int)).start()
+            child.join()
+    """)  # fmt: skip
+    assert plain.command("-c", "import shop; shop.main()", options=()).returncode == 0
+    assert plain.trees == ["main(Process.start Process.join)"]
+
+
 def test_a_call_with_no_caller_at_all_is_recorded(project):
     project.write("shop.py", SHOP)
     done = project.command("-c", "import atexit, shop; atexit.register(shop.work)")

@@ -62,7 +62,7 @@ class Log:
             {"version": VERSION, "started": now, "times": times, **header},
         ]
         self._index = Tape(self._stem + INDEX, self._fail)
-        self.events = Tape(self._stem + EVENTS, self._fail, _now if times else None)
+        self.events = Tape(self._stem + EVENTS, self._fail, self._begin, _now if times else None)
         self._numbers = count(1)
         self._names: dict[str, int] = {}
         self._begun = False
@@ -93,9 +93,8 @@ class Log:
         self._add(f'["mark",{_quote(run)},{self.events.tell()},{Real.time_ns()}]')
 
     def close(self) -> None:
-        size = self.events.close()
-        if self._begun:
-            self.note("end", size)
+        """In an order that leaves a readable log wherever a signal ends the process."""
+        self.events.close(self._end)
         self._index.close()
 
     def abandon(self) -> None:
@@ -104,10 +103,18 @@ class Log:
 
     def _add(self, line: str) -> None:
         """The common records are spelled out, which takes a fifth of the time of an encoder."""
+        if not self._begun:
+            self._begin()
+        self._index.append(f"{line}\n".encode())
+
+    def _begin(self) -> None:
         if not self._begun:  # threads that race here repeat the header, which does no harm
             self._index.append(f"{_to_json(self._header)}\n".encode())
             self._begun = True
-        self._index.append(f"{line}\n".encode())
+
+    def _end(self, size: int) -> None:
+        if self._begun:
+            self.note("end", size)
 
     def _fail(self, error: OSError) -> None:
         self.failure = self.failure or f"the log could not be written: {error.strerror}"

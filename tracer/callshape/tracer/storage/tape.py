@@ -9,6 +9,7 @@ from mmap import mmap
 from callshape.tracer.storage.system import Real, append_to_file
 
 PAGE = 1 << 16  # until a tape is closed, its size is a multiple of this
+SMALLEST_PAGE = 1 << 12  # or, if the process is killed as it adds zeros, of this
 LARGEST_WINDOW = 1 << 22
 
 _never_closed: list[mmap] = []
@@ -25,9 +26,11 @@ class Tape:
         self,
         path: str,
         on_failure: Callable[[OSError], None],
+        on_start: Callable[[], None] = lambda: None,
         stamp: Callable[[], bytes] | None = None,
     ) -> None:
-        """What `stamp` gives is put before each append."""
+        """`on_start` is called before the file is made. `stamp` gives what precedes each append."""
+        self._on_start = on_start
         self._stamp = stamp
         self._path = path
         self._on_failure = on_failure
@@ -48,17 +51,17 @@ class Tape:
         with self._lock:
             return self._start + (self._window.tell() if self._window is not None else 0)
 
-    def close(self) -> int:
-        """Cut off the unused end, and give the size."""
+    def close(self, on_size: Callable[[int], None] = lambda size: None) -> None:
+        """Tell the size, and then cut off the unused end."""
         with self._lock:
             mapped = self._window is not None
             self.abandon()
+            on_size(self._start)
             if mapped:
                 try:
                     Real.truncate(self._path, self._start)
                 except OSError as error:
                     self._on_failure(error)
-            return self._start
 
     def abandon(self) -> None:
         """Stop writing and leave the file as it is. It takes no lock, so it can follow a fork."""
@@ -84,6 +87,8 @@ class Tape:
                     self._on_failure(error)
 
     def _grow(self, needed: int) -> None:
+        if not self._size:
+            self._on_start()
         self._unmap()
         length = max(min(self._size // 4, LARGEST_WINDOW), needed) // PAGE * PAGE + PAGE
         # Real zeros, since a full disk under a sparse map would kill the process.

@@ -1,6 +1,5 @@
 """The index of one process's log: what its events refer to, and where each Run begins."""
 
-import os
 from bisect import bisect_right
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from callshape.analyzer.core.calls import Function, Kind, Receiver, Role, Step, 
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.traces import Site
 from callshape.tracer.storage import log
-from callshape.tracer.storage.tape import PAGE
+from callshape.tracer.storage.tape import PAGE, SMALLEST_PAGE
 
 
 class Edge(Step):
@@ -119,10 +118,14 @@ def check_version(path: Path, version: object) -> None:
         )
 
 
-def _last_word(path: Path) -> bytes:
+def _ends_in_zeros(path: Path, size: int) -> bool:
     with path.open("rb") as file:
-        file.seek(-4, os.SEEK_END)
-        return file.read()
+        file.seek(max(size - 4, 0))
+        return not any(file.read(4))
+
+
+def _is_unclosed(path: Path, size: int) -> bool:
+    return size % PAGE == 0 or (size % SMALLEST_PAGE == 0 and _ends_in_zeros(path, size))
 
 
 class Index:
@@ -141,7 +144,7 @@ class Index:
             self._read(path, content)
         except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
             raise damaged(path, "it holds a record that makes no sense") from error
-        if self._size is None and len(content) % PAGE and not broken:
+        if self._size is None and not broken and not _is_unclosed(path, len(content)):
             raise damaged(path, "its end is cut off")
         self._close(size, broken)
 
@@ -194,12 +197,14 @@ class Index:
 
     def _close(self, size: int, broken: bool) -> None:
         last = self.stretches[-1]
-        last.end = size - size % 4
-        self.ended = self._size is not None and not broken
-        is_whole = size == self._size if self.ended else broken or size % PAGE == 0
+        stated = None if broken else self._size
+        self.ended = stated is not None
+        last.end = size - size % 4 if stated is None else stated
+        is_padded = size >= last.end and (broken or _is_unclosed(self.events, size))
+        is_whole = is_padded or (self.ended and size == last.end)
         if not is_whole or not all(s.start <= s.end and s.end % 4 == 0 for s in self.stretches):
             raise damaged(self.events, "it is missing, cut off or of the wrong length")
-        if self.ended and size and not any(_last_word(self.events)):
+        if self.ended and last.end and _ends_in_zeros(self.events, last.end):
             raise damaged(self.events, "it ends in zeros")
         # Workers are ended without notice as a matter of course, but a test run is not.
         if not self.ended and (last.run is not None or self.about.leader is None):
