@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -15,6 +16,7 @@ import pytest
 from brute_force import random_traces
 from callshape.analyzer import check, load, mine, on_executor, read, save
 from callshape.analyzer.core import workers
+from callshape.analyzer.core.errors import CallshapeWarning
 from callshape.analyzer.reports import formats, terminal
 
 
@@ -91,6 +93,24 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_is_killed(analyze, alo
         assert analyze(*checking, "--scheduler", address).out == analyze(*checking).out
     assert (tmp_path / "died").exists()
     assert Path("spread.json").read_bytes() == alone
+
+
+def test_a_worker_with_several_threads_loses_no_warning():
+    distributed = pytest.importorskip("distributed")
+
+    def work(piece):
+        time.sleep(0.02 * (piece + 1))
+        warnings.warn(f"piece {piece}", CallshapeWarning, stacklevel=1)
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 4}
+    with (
+        distributed.LocalCluster(n_workers=1, **options) as cluster,
+        workers.on_cluster(cluster.scheduler_address),
+        pytest.warns(CallshapeWarning) as caught,
+    ):
+        list(workers.spread(work, range(4), [1] * 4))
+    said = [str(each.message) for each in caught if each.category is CallshapeWarning]
+    assert said == [f"piece {piece}" for piece in range(4)]
 
 
 STUCK = """

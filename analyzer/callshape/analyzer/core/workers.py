@@ -6,6 +6,7 @@ Results come back in the order of the pieces, so the place makes no difference t
 import atexit
 import gc
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -26,6 +27,7 @@ WORTH_SPREADING = 2.0  # seconds; below that, starting processes and copying res
 BATCH = 0.25  # seconds of small pieces that travel together
 
 _choice: ContextVar[Choice] = ContextVar("workers", default=lambda _: None)
+_one_at_a_time = threading.Lock()  # threads share the catching of warnings, and cached judges
 
 
 def spread(
@@ -113,5 +115,5 @@ def _batches(pieces: Sequence[Piece], seconds: Sequence[float]) -> Iterator[Sequ
 def _run(
     work: Callable[[Piece], Result], batch: Sequence[Piece]
 ) -> tuple[list[Result], list[Warning | str]]:
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with _one_at_a_time, warnings.catch_warnings(record=True, action="always") as caught:
         return [work(piece) for piece in batch], [warning.message for warning in caught]
