@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from callshape.analyzer.readers.recording import read
+from callshape.tracer.recorder.receivers import Receivers
 
 
 @pytest.fixture
@@ -21,6 +22,17 @@ def run_threads(*targets):
         thread.start()
     for thread in threads:
         thread.join()
+
+
+def test_an_object_keeps_its_identity_if_a_thread_calls_it_amid_a_mark(plain, monkeypatch):
+    shop = plain.load("class Cart:\n  def add(self): pass\nclass Basket(Cart): pass")
+    basket = shop.Basket()
+    with plain.recording() as recording:
+        basket.add()
+        monkeypatch.setattr(Receivers, "announce_again", lambda _: basket.add())
+        recording.mark("next")
+    first, second = plain.calls
+    assert first.receiver is second.receiver
 
 
 def test_each_thread_has_its_own_tree_and_no_event_is_lost(project, busy_switching):

@@ -175,7 +175,8 @@ class _Replay:
 
     def _stray(self, slot: int, edge: Edge) -> Receiver:
         """Another thread announced this object just before the Run began."""
-        return self._receivers.setdefault(slot, Receiver(edge.function.component))
+        receiver = self._index.occupant(slot) or Receiver(edge.function.component)
+        return self._receivers.setdefault(slot, receiver)
 
     def _occupy(self, slot: int, call: _Call) -> Iterator[Call]:
         """Put a call in a slot. A generator that was there has been dropped unfinished."""

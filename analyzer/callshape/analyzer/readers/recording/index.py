@@ -158,6 +158,10 @@ class Index:
             self._receivers[slot] = serial, occupant
         return occupant
 
+    def occupant(self, slot: int) -> Receiver | None:
+        """The object that was last announced in a slot."""
+        return self._receivers.get(slot, (None, None))[1]
+
     def run_at(self, time: int) -> str | None:
         later = bisect_right(self.stretches, time, key=lambda stretch: stretch.time)
         return self.stretches[max(later - 1, 0)].run
