@@ -8,8 +8,7 @@ import sys
 from collections.abc import Callable
 from types import CodeType, FrameType
 
-from callshape.tracer.hooks import Hook
-from callshape.tracer.hooks.callees import MISSES_STAR_CALLS, Callees
+from callshape.tracer.hooks import Hook, callees
 from callshape.tracer.program import bytecode
 from callshape.tracer.program.codes import Code
 from callshape.tracer.recorder import Recorder
@@ -52,7 +51,7 @@ class MonitoringHook(Hook):
         self._tool: int | None = None
         self._known = recorder.codes.by_id
         self._outside = recorder.scope.outside
-        self._calls = Callees(recorder)
+        self._calls = callees.Callees(recorder)
         self._armed: dict[int, CodeType] = {}
 
     def install(self) -> None:
@@ -119,7 +118,7 @@ class MonitoringHook(Hook):
             return self.recorder.enter(python, 0, frame) if code.is_watched else None
         if code and code.role == "maker":
             self.made(frame)
-        elif not (MISSES_STAR_CALLS and self._look_for_star_call(frame)):
+        elif not (callees.MISSES_STAR_CALLS and self._look_for_star_call(frame)):
             return _DISABLE
         return None
 
