@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import sys
 import threading
 
@@ -185,3 +186,13 @@ def test_a_run_says_whether_threads_or_coroutines_took_part(plain):
             recording.mark(str(id(act)))
             act()
     assert [list(run.calls) and run.threaded for run in read(plain.folder)] == [False, True, True]
+
+
+def test_the_collector_may_be_the_first_to_run_in_a_thread(project):
+    shop = project.load("def work(): pass")
+    with project.recording():
+        for act in gc.isenabled, gc.collect:
+            (thread := threading.Thread(target=act)).start()
+            thread.join()
+        shop.work()
+    assert (project.trees, project.complete) == (["work"], True)

@@ -35,6 +35,8 @@ class Thread:
 
 
 class Local(_local):
+    thread = Thread(-1)  # for the hook, which can see `__init__` itself run
+
     def __init__(self, numbers: count[int]) -> None:
         self.thread = Thread(next(numbers))
         self.start: object = None  # set by the Collector
