@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import subprocess
@@ -98,6 +99,7 @@ def make_project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    gc.collect()  # the finalizers of an earlier `shop` must not show in this one's recording
     yield lambda hook: Project(tmp_path, hook)
     for name, module in list(sys.modules.items()):
         if str(vars(module).get("__file__")).startswith(str(tmp_path)):
