@@ -2,11 +2,12 @@ import asyncio
 import gc
 import sys
 import threading
+from collections import Counter
 
 import pytest
 
 from callshape.analyzer.readers.recording import read
-from callshape.tracer.recorder.receivers import Receivers
+from callshape.tracer.storage.log import Log
 
 
 @pytest.fixture
@@ -30,10 +31,19 @@ def test_an_object_keeps_its_identity_if_a_thread_calls_it_amid_a_mark(plain, mo
     basket = shop.Basket()
     with plain.recording() as recording:
         basket.add()
-        monkeypatch.setattr(Receivers, "announce_again", lambda _: basket.add())
+        mark = Log.mark
+        monkeypatch.setattr(Log, "mark", lambda log, run: (mark(log, run), basket.add()))
         recording.mark("next")
     first, second = plain.calls
     assert first.receiver is second.receiver
+
+
+def test_threads_that_meet_an_object_at_once_agree_on_its_identity(project, busy_switching):
+    shop = project.load("class Cart:\n  def add(self): pass")
+    carts = [shop.Cart() for _ in range(2000)]
+    with project.recording():
+        run_threads(*[lambda: [cart.add() for cart in carts]] * 4)
+    assert Counter(Counter(call.receiver for call in project.calls).values()) == {4: 2000}
 
 
 def test_each_thread_has_its_own_tree_and_no_event_is_lost(project, busy_switching):

@@ -89,8 +89,8 @@ class Recorder:
                 receiver = variables[code.receiver]
                 get, run, data = edge.latest
                 if get() is not receiver or run is not self._run or receiver is None:
-                    run = self._run
-                    get, slot, _, _ = self.receivers.find(receiver, code.is_init, top[2])
+                    found = self.receivers.find(receiver, code.is_init, top[2], self._run)
+                    get, slot, _, _, run = found
                     data = edge.event + slot
                     edge.latest = get, run, data
             else:
@@ -214,7 +214,6 @@ class Recorder:
     def mark(self, run: str) -> None:
         self._run_problems.clear()
         self.log.mark(run)
-        self.receivers.announce_again()
         self._run = object()
 
     def report(self, problem: str) -> None:

@@ -1,6 +1,5 @@
 """Telling objects apart, although addresses are reused and nothing may be kept alive."""
 
-from _thread import RLock
 from collections.abc import Callable
 from functools import partial
 from itertools import count
@@ -11,8 +10,8 @@ from callshape.tracer.program import objects
 from callshape.tracer.program.scope import Scope
 from callshape.tracer.storage import log
 
-# A way to get the object, its slot, its class, and its serial number.
-Entry = tuple[Callable[[], object], bytes, "_Class | None", int]
+# A way to get the object, its slot, its class, its serial number, and the Run that announced it.
+Entry = tuple[Callable[[], object], bytes, "_Class", int, object]
 
 _announcement = Struct("<I4sI").pack
 
@@ -20,10 +19,13 @@ _announcement = Struct("<I4sI").pack
 class _Class:
     __slots__ = ("event", "is_weak", "weak")
 
-    def __init__(self, kind: type, event: int, on_death: Callable[[object], object]) -> None:
+    def __init__(self, kind: type, event: int, on_death: Callable[[object], object] | None) -> None:
         self.weak = ref(kind, on_death)
         self.event = event  # the first word of an announcement
         self.is_weak = bool(objects.weak_offset_of(kind))  # whether its objects can be referred to
+
+
+_NO_CLASS = _Class(_Class, 0, None)
 
 
 class Receivers:
@@ -31,54 +33,49 @@ class Receivers:
 
     A weak reference shows whether the object is still the same. One that refuses weak
     references is new if it has another type, or if its `__init__` begins.
+
+    Serial numbers count the objects of one slot. So threads that race to announce an object
+    write the same event, and need no lock.
     """
 
     def __init__(self, out: log.Log, scope: Scope) -> None:
-        self._announced: dict[int, Entry] = {}  # by address, in the current Run
-        self._earlier: dict[int, Entry] = {}
+        self._entries: dict[int, Entry] = {}  # by address
         self._log = out
         self._append = out.events.append
         self._scope = scope
-        self._lock = RLock()
         self._slots = count(1)
-        self._serials = count(1)
         self._classes: dict[int, _Class] = {}  # by address
 
-    def find(self, receiver: object, is_init: bool, callers_event: bytes) -> Entry:
-        """An `__init__` that is called from a method of the same object begins no new one."""
-        address = id(receiver)
-        if entry := self._announced.get(address):
-            if entry[0] is not _unknown:
-                if entry[0]() is receiver:
-                    return entry
-            elif not is_init and entry[2] and entry[2].weak() is type(receiver):
-                return entry
-        kind = self._classes.get(id(type(receiver))) or self._define(type(receiver))
-        with self._lock:
-            entry = self._announced.get(address) or self._earlier.pop(address, None)
-            if entry is None or (
-                entry[0]() is not receiver
-                if kind.is_weak
-                else entry[2] is not kind or (is_init and entry[1] != callers_event[4:])
-            ):
-                slot = entry[1] if entry else log.word(next(self._slots))
-                get = ref(receiver) if kind.is_weak else _unknown
-                entry = get, slot, kind, next(self._serials) & 0xFFFFFFFF
-            self._append(_announcement(kind.event, entry[1], entry[3]))
-            self._announced[address] = entry
+    def find(self, receiver: object, is_init: bool, callers_event: bytes, run: object) -> Entry:
+        """Each Run announces its objects, so that it can be read by itself.
+
+        An `__init__` that is called from a method of the same object begins no new one.
+        """
+        entry = self._entries.get(id(receiver)) or self._add(id(receiver))
+        get, slot, kind, serial, announced = entry
+        if get is not _unknown:
+            is_known = get() is receiver
+        else:
+            is_known = kind.weak() is type(receiver) and (not is_init or slot == callers_event[4:])
+        if is_known and announced is run:
             return entry
+        if not is_known:
+            serial = serial + 1 & 0xFFFFFFFF
+        if kind.weak() is not type(receiver):
+            kind = self._classes.get(id(type(receiver))) or self._define(type(receiver))
+        self._append(_announcement(kind.event, slot, serial))
+        get = ref(receiver) if kind.is_weak else _unknown
+        entry = self._entries[id(receiver)] = get, slot, kind, serial, run
+        return entry
 
     def renew(self, receiver: object) -> None:
         """Note that an `__init__` that is not recorded has begun."""
-        for table in self._announced, self._earlier:
-            if (entry := table.get(id(receiver))) and entry[0] is _unknown:
-                table[id(receiver)] = _unknown, entry[1], None, entry[3]
+        if (entry := self._entries.get(id(receiver))) and entry[0] is _unknown:
+            self._entries[id(receiver)] = _unknown, entry[1], _NO_CLASS, entry[3], None
 
-    def announce_again(self) -> None:
-        """Have each object announced when next used, so that a Run can be read by itself."""
-        with self._lock:
-            self._earlier |= self._announced
-            self._announced.clear()
+    def _add(self, address: int) -> Entry:
+        vacant = _unknown, log.word(next(self._slots)), _NO_CLASS, 0, None
+        return self._entries.setdefault(address, vacant)
 
     def _define(self, kind: type) -> _Class:
         name = f"{self._scope.spell(objects.module_of(kind))}:{objects.qualname_of(kind)}"
