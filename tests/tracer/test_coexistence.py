@@ -10,13 +10,15 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import pairwise
 from unittest import mock
 
 import coverage
 import pytest
 
 from callshape.analyzer.readers.recording import read
-from callshape.tracer import TracerError, recording
+from callshape.tracer import TracerError, instrument, recording
 from callshape.tracer.program import objects
 
 SHOP = "def inner():\n    pass\ndef work():\n    inner()\n"
@@ -213,6 +215,44 @@ def test_an_exception_from_a_signal_handler_always_reaches_the_program(project):
                     shop.spin()
     finally:
         signal.signal(signal.SIGVTALRM, before)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs timers")
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError])
+@pytest.mark.parametrize("how", ["hook", "times", "wrappers"])
+def test_calls_keep_their_callers_after_a_signal_handler_has_raised(plain, how, error):
+    shop = plain.load("""
+        def inner(): pass
+        def middle(): inner()
+        def spin():
+            for _ in range(1_000_000): middle()
+        def main(arm, error):
+            caught = 0
+            for _ in range(60):
+                try:
+                    arm()
+                    spin()
+                except error:
+                    caught += 1
+            return caught
+    """)
+
+    def ring(number, frame):
+        raise error
+
+    if how == "wrappers":
+        instrument(shop)
+    arm = partial(signal.setitimer, signal.ITIMER_REAL, 0.0003)
+    before = signal.signal(signal.SIGALRM, ring)
+    try:
+        with plain.recording([] if how == "wrappers" else ["shop"], times=how == "times"):
+            assert shop.main(arm, error) == 60
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    pairs = {(call.caller.function.name, call.function.name) for call in plain.calls[1:]}
+    names = ["shop:main", "shop:spin", "shop:middle", "shop:inner"]
+    assert pairs <= set(pairwise(names))
+    assert plain.complete or sys.version_info < (3, 12)  # Python drops a profile hook that raises
 
 
 def test_mocks_and_a_change_of_folder_do_not_reach_the_tracer(project):

@@ -35,7 +35,7 @@ class Recorder:
     """`enter` and `leave` are most of what recording costs, so `sys.monitoring` calls them itself.
 
     That is why they take a code object and an offset, find the frame unless they are given it,
-    and let no error escape.
+    spell out `Tape.append`, and let no error escape.
     """
 
     def __init__(self, out: log.Log, plan: Plan) -> None:
@@ -100,11 +100,12 @@ class Recorder:
                 data = self._elaborate(code, frame, data)
             if thread.tag:
                 data = thread.tag + data
+            thread.top = entry
             try:
                 self._tape.write(data)
-            except ValueError:
-                self._tape.append(data)
-            thread.top = entry
+            except ValueError as error:
+                thread.top = top
+                self._tape.retry(error, data, thread, entry)
         except Exception as error:
             self.fault(error)
         return None
@@ -129,11 +130,12 @@ class Recorder:
                 data = thread.other
             if top[1].values:
                 data = log.json_event(log.VALUES, objects.describe([("return", value)])) + data
+            thread.top = top[3]
             try:
                 self._tape.write(data)
-            except ValueError:
-                self._tape.append(data)
-            thread.top = top[3]
+            except ValueError as error:
+                thread.top = top
+                self._tape.retry(error, data, thread, top[3])
         except Exception as error:
             self.fault(error)
 
@@ -149,8 +151,7 @@ class Recorder:
             data = thread.ends[log.RAISED]
             if error is not None:
                 data = log.event(log.ERROR, self.log.number_of(objects.qualname_of(error))) + data
-        self._append(data)
-        thread.top = top[3]
+        self._append(data, thread, top[3])
 
     def suspend(self, frame: FrameType) -> None:
         thread = self._last_thread
@@ -158,14 +159,13 @@ class Recorder:
             thread = self._last_thread = self.local.thread
             if not (top := self._catch_up(frame)):
                 return
-        self._append(thread.ends[log.SUSPENDED])
-        thread.top = top[3]
+        self._append(thread.ends[log.SUSPENDED], thread, top[3])
 
     def resume(self, code: Code, frame: FrameType) -> None:
         thread = self._last_thread = self.local.thread
         self.collector.is_finalizing()  # so a generator that it closes keeps its calls
-        self._append(thread.tag + self._slots.get(id(frame), _NO_SLOT))
-        thread.top = frame, code, b"", thread.top
+        data = thread.tag + self._slots.get(id(frame), _NO_SLOT)
+        self._append(data, thread, (frame, code, b"", thread.top))
 
     def interrupt(self, frame: FrameType, interrupted: bool) -> None:
         """Say whether a generator that is resumed at a `yield` was thrown into."""
@@ -188,8 +188,8 @@ class Recorder:
             data = thread.tag + data
         try:
             self._tape.write(data)
-        except ValueError:
-            self._tape.append(data)
+        except ValueError as error:
+            self._tape.retry(error, data, thread, thread.top)
 
     def adopt(self, frames: list[FrameType]) -> None:
         """Take over calls that began in the parent process, outermost first."""
@@ -208,8 +208,7 @@ class Recorder:
         """End this thread's calls, as the hook will not report their ends."""
         thread = self.local.thread
         while thread.top is not BOTTOM:
-            self._append(thread.ends[log.UNFINISHED])
-            thread.top = thread.top[3]
+            self._append(thread.ends[log.UNFINISHED], thread, thread.top[3])
 
     def mark(self, run: str) -> None:
         self._run_problems.clear()
@@ -256,10 +255,11 @@ class Recorder:
         entry = thread.top
         while entry[0] is not frame:
             if (entry := entry[3]) is None:
+                if id(frame) in self._slots:
+                    self.report("a generator ran unseen, as after a signal's handler raised")
                 return None
         while thread.top is not entry:
-            self._append(thread.ends[log.UNFINISHED])
-            thread.top = thread.top[3]
+            self._append(thread.ends[log.UNFINISHED], thread, thread.top[3])
             self.report("calls did not end in order, as happens with greenlets")
         return entry
 

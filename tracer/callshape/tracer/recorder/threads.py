@@ -9,21 +9,22 @@ from typing import Any
 
 from callshape.tracer.program.codes import Edge
 from callshape.tracer.storage import log
+from callshape.tracer.storage.tape import Writer
 
 # A running call: its frame, its Code, its event, and the entry below.
 Entry = tuple[Any, Any, bytes, Any]
 BOTTOM: Entry = (object(), None, b"", None)
 
 
-class Thread:
+class Thread(Writer):
     __slots__ = (
-        *("top", "outermost", "collection", "wrappers"),
+        *("outermost", "collection", "wrappers"),
         *("tag", "ends", "none", "true", "false", "other"),
     )
 
     def __init__(self, number: int) -> None:
         number %= 1 << 32 - log.TYPE_BITS - log.OUTCOME_BITS
-        self.top = BOTTOM
+        super().__init__(BOTTOM)
         # The code that last made a call while the stack was empty, and its `outermost` edges.
         self.outermost: tuple[CodeType | None, dict[int, Edge]] = None, {}
         self.collection: tuple[object, int] = None, 0  # the latest, and the entry that it met

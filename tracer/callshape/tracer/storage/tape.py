@@ -4,7 +4,9 @@ import os
 import sys
 from _thread import RLock
 from collections.abc import Callable
+from io import BytesIO
 from mmap import mmap
+from typing import Any
 
 from callshape.tracer.storage.system import Real, append_to_file
 
@@ -13,6 +15,25 @@ SMALLEST_PAGE = 1 << 12  # or, if the process is killed as it adds zeros, of thi
 LARGEST_WINDOW = 1 << 22
 
 _never_closed: list[mmap] = []
+
+with BytesIO() as _closed_file:
+    _no_room = _closed_file.write  # raises ValueError, and is written in C
+
+
+class Writer:
+    """Holds a state that must agree with the tape, although a signal's handler may raise.
+
+    Python runs handlers as a function starts, as a loop turns and after a call. So none comes
+    between an assignment and a call into C that follows it.
+    """
+
+    __slots__ = ("top",)
+
+    def __init__(self, top: Any) -> None:
+        self.top = top
+
+
+_ANYONE = Writer(None)
 
 
 class Tape:
@@ -36,16 +57,34 @@ class Tape:
         self._on_failure = on_failure
         self._lock = RLock()
         self._window: mmap | None = None
-        # Quicker than `append`, but it raises ValueError whenever that is needed instead.
+        # Quicker than `append`, but it raises ValueError whenever `retry` is needed.
         self.write: Callable[[bytes], object] = _no_room
         self._start = self._size = 0
         self._closed = False
 
-    def append(self, data: bytes) -> None:
+    def append(self, data: bytes, writer: Writer = _ANYONE, top: Any = None) -> None:
+        """Write the data, and in the same instant give the writer a new `top`."""
+        before, writer.top = writer.top, top
         try:
             self.write(data)
-        except ValueError:
-            self._append_slowly(data)
+        except ValueError as error:
+            writer.top = before
+            self.retry(error, data, writer, top)
+
+    def retry(self, error: ValueError, data: bytes, writer: Writer, top: Any) -> None:
+        """The rest of `append`, once `write` has raised."""
+        if error.__traceback__ and error.__traceback__.tb_next:  # a signal's handler came after it
+            writer.top = top
+            raise error
+        if self._stamp:
+            data = self._stamp() + data
+        with self._lock:
+            self.write = _no_room  # or another thread could use up the room
+            write = self._make_room(len(data))
+            writer.top = top
+            write(data)
+            if not self._stamp and getattr(sys, "_is_gil_enabled", lambda: True)():
+                self.write = write
 
     def tell(self) -> int:
         with self._lock:
@@ -68,23 +107,19 @@ class Tape:
         self._closed = True
         self._unmap()
 
-    def _append_slowly(self, data: bytes) -> None:
-        if self._stamp:
-            data = self._stamp() + data
-        with self._lock:
-            while not self._closed:
-                if self._window is not None and len(self._window) - self._window.tell() >= len(
-                    data
-                ):
-                    self._window.write(data)
-                    return
-                try:
-                    self._grow(len(data))
-                except OSError as error:
-                    if error.errno is None:  # from a signal handler, such as a TimeoutError
-                        raise
-                    self._closed = True
-                    self._on_failure(error)
+    def _make_room(self, needed: int) -> Callable[[bytes], object]:
+        """What to write with. On a closed tape that does nothing."""
+        while not self._closed:
+            if (window := self._window) is not None and len(window) - window.tell() >= needed:
+                return window.write
+            try:
+                self._grow(needed)
+            except OSError as error:
+                if error.errno is None:  # from a signal handler, such as a TimeoutError
+                    raise
+                self._closed = True
+                self._on_failure(error)
+        return len
 
     def _grow(self, needed: int) -> None:
         if not self._size:
@@ -99,8 +134,6 @@ class Tape:
             self._window = self._map(file, length)
         finally:
             Real.close(file)
-        if not self._stamp and getattr(sys, "_is_gil_enabled", lambda: True)():
-            self.write = self._window.write
 
     def _map(self, file: int, length: int) -> mmap:
         if sys.version_info >= (3, 13) and sys.platform != "win32":
@@ -130,7 +163,3 @@ class Tape:
             return bool(Real.fstat(number)[1:3] == identity)
         except OSError:
             return False
-
-
-def _no_room(data: bytes) -> None:
-    raise ValueError

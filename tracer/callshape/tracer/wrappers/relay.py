@@ -104,16 +104,15 @@ def wrapper_for(function: Any, source: FunctionType, values: bool, kind: str) ->
         thread = call.recorder.local.thread
         loan = _borrow_depth(thread.wrappers)
         thread.wrappers += 1
-        call.run()
         try:
+            call.run()
             result = wrapped(*args, **kwargs)
+            call.leave(result)
+            return result
         except BaseException as error:
             call.tell(call.recorder.unwind, type(error))
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
             raise
-        else:
-            call.leave(result)
-            return result
         finally:
             thread.wrappers -= 1
             if loan:
@@ -170,9 +169,10 @@ def _relay(call: _Call, inner: Any, kind: str) -> Generator[Any, Any, Any]:
     """For an asynchronous generator, `inner` is one "step": as far as its next `yield`."""
     recorder, advance, passing = call.recorder, inner.send, [None]
     while True:
-        call.run()
         try:
+            call.run()
             passing.append(advance(passing.pop()))
+            call.tell(recorder.suspend)
         except StopIteration as stop:
             if kind == "step":
                 call.tell(recorder.suspend)
@@ -185,7 +185,6 @@ def _relay(call: _Call, inner: Any, kind: str) -> Generator[Any, Any, Any]:
             else:
                 call.tell(recorder.unwind, type(error))
             raise
-        call.tell(recorder.suspend)
         try:
             passing.append((yield passing.pop()))
             advance, thrown = inner.send, False
