@@ -20,6 +20,7 @@ import pytest
 from callshape.analyzer.readers.recording import read
 from callshape.tracer import TracerError, instrument, recording
 from callshape.tracer.program import objects
+from callshape.tracer.recorder import Recorder
 
 SHOP = "def inner():\n    pass\ndef work():\n    inner()\n"
 
@@ -253,6 +254,17 @@ def test_calls_keep_their_callers_after_a_signal_handler_has_raised(plain, how, 
     names = ["shop:main", "shop:spin", "shop:middle", "shop:inner"]
     assert pairs <= set(pairwise(names))
     assert plain.complete or sys.version_info < (3, 12)  # Python drops a profile hook that raises
+
+
+@monitoring
+def test_a_run_is_incomplete_if_an_interrupt_hides_that_a_generator_was_resumed(plain):
+    shop = plain.load("def steps():\n  yield\n  yield\ndef main(generator): next(generator)")
+    with plain.recording():
+        shop.main(generator := shop.steps())
+        interrupt = mock.patch.object(Recorder, "resume", side_effect=KeyboardInterrupt)
+        with interrupt, pytest.raises(KeyboardInterrupt):
+            shop.main(generator)
+    assert not plain.complete
 
 
 def test_mocks_and_a_change_of_folder_do_not_reach_the_tracer(project):

@@ -255,13 +255,20 @@ class Recorder:
         entry = thread.top
         while entry[0] is not frame:
             if (entry := entry[3]) is None:
-                if id(frame) in self._slots:
+                if self._is_known_generator(frame):
                     self.report("a generator ran unseen, as after a signal's handler raised")
                 return None
         while thread.top is not entry:
             self._append(thread.ends[log.UNFINISHED], thread, thread.top[3])
             self.report("calls did not end in order, as happens with greenlets")
         return entry
+
+    def _is_known_generator(self, frame: FrameType) -> bool:
+        """Its slot could be that of an earlier frame, if it has not begun or is no generator."""
+        code = self._known.get(id(frame.f_code)) if type(frame) is FrameType else None
+        return (
+            bool(code and code.suspends and frame.f_lasti > code.start) and id(frame) in self._slots
+        )
 
 
 def _arguments(code: Code, variables: Mapping[str, object]) -> bytes:
