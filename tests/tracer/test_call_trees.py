@@ -215,6 +215,27 @@ def test_resources_and_mutators_have_the_same_names_everywhere(project):
     assert {call.function.kind for call in project.calls[1:]} == {"resource", "mutator"}
 
 
+def test_the_variants_of_a_resource_or_container_are_recorded_like_it(project):
+    (tree,) = project.record("""
+        import collections, gzip, multiprocessing, sqlite3, tempfile, weakref
+        class Bag(collections.abc.MutableSet):
+            __contains__, __iter__, __len__, add, discard = bool, ().__iter__, int, id, id
+        def main():
+            with (database := sqlite3.connect(":memory:")), tempfile.SpooledTemporaryFile() as file:
+                (packed := gzip.GzipFile(fileobj=file, mode="w")).fileno(); packed.close()
+            database.close()
+            queue = multiprocessing.SimpleQueue()
+            queue.put(1); queue.get(); queue.close()
+            collections.UserDict(a=1).popitem(); collections.ChainMap().clear()
+            collections.UserList().sort(); weakref.WeakKeyDictionary().update(); Bag().clear()
+    """)
+    assert tree[5:-1].split() == """
+        sqlite3.connect file.fileno file.close file.close sqlite3.commit sqlite3.close Queue.put
+        Queue.get Queue.close MutableMapping.popitem MutableMapping.clear MutableSequence.sort
+        dict.update MutableSet.clear
+    """.split()  # fmt: skip
+
+
 def test_a_temporary_file_is_a_file(project):
     assert project.record("""
         import tempfile

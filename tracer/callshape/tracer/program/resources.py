@@ -6,12 +6,14 @@ a `with` block is named for its effect. Entering one is no event, as no hook see
 
 from typing import NamedTuple
 
-_FILE = "read read1 readinto readline readlines write writelines flush seek tell truncate close"
+_CLOSING = "close __exit__=close"
+_FILE = """read read1 readinto readline readlines peek write writelines flush seek tell truncate
+    fileno detach close"""
 _SOCKET = """accept bind close connect connect_ex detach listen makefile recv recv_into recvfrom
     recvmsg send sendall sendfile sendmsg sendto setblocking setsockopt settimeout shutdown"""
 _PATH = """chmod exists hardlink_to is_dir is_file mkdir open read_bytes read_text rename replace
     rmdir stat symlink_to touch unlink write_bytes write_text"""
-_QUEUE = "put put_nowait get get_nowait task_done join"
+_QUEUE = "put put_nowait get get_nowait task_done join shutdown"
 _MAPPING = "pop popitem clear update setdefault"
 _SEQUENCE = "append extend insert pop remove clear reverse"
 _SET = """add discard remove pop clear update difference_update intersection_update
@@ -49,13 +51,14 @@ _RESOURCES = (
     ("tempfile", "tempfile", "mkstemp mkdtemp NamedTemporaryFile TemporaryFile"),
     ("TemporaryDirectory", "tempfile:TemporaryDirectory", "__init__= cleanup __exit__=cleanup"),
     ("Path", "pathlib:Path pathlib:PathBase", _PATH),
-    ("file", "_io:_IOBase", f"{_FILE} fileno detach getvalue peek reconfigure __exit__=close"),
+    ("file", "_io:_IOBase", f"{_FILE} getvalue reconfigure __exit__=close"),
     ("file", "tempfile:SpooledTemporaryFile gzip:GzipFile bz2:BZ2File lzma:LZMAFile", _FILE),
-    ("file", "tempfile:_TemporaryFileWrapper", "close __exit__=close"),
-    ("mmap", "mmap:mmap", "read write flush seek resize close __exit__=close"),
+    ("file", "tempfile:_TemporaryFileWrapper tempfile:SpooledTemporaryFile", _CLOSING),
+    ("mmap", "mmap:mmap", f"read readline write flush seek tell resize {_CLOSING}"),
     ("socket", "socket", "create_connection create_server getaddrinfo socketpair"),
     ("socket", "_socket:socket socket:socket ssl:SSLSocket", f"{_SOCKET} __exit__=close"),
     ("socket", "socket:socket", "__init__=socket"),
+    ("socket", "ssl:SSLSocket", "read=recv write=send"),
     ("subprocess", "subprocess", "run call check_call check_output getoutput getstatusoutput"),
     ("subprocess", "subprocess:Popen", "__init__=Popen"),
     ("Popen", "subprocess:Popen", "communicate kill poll send_signal terminate wait __exit__=wait"),
@@ -65,6 +68,7 @@ _RESOURCES = (
         "sqlite3:Connection sqlite3:Cursor",
         "execute executemany executescript fetchone fetchmany fetchall commit rollback close",
     ),
+    ("sqlite3", "sqlite3:Connection", "__exit__=commit"),
     ("Lock", "_thread:lock _thread:RLock", "acquire release __exit__=release"),
     ("Lock", "threading:Condition", "__exit__=release"),
     ("Condition", "threading:Condition", "wait wait_for notify notify_all"),
@@ -73,9 +77,18 @@ _RESOURCES = (
     ("Semaphore", "threading:Semaphore", "__exit__=release"),
     ("Barrier", "threading:Barrier", "wait reset abort"),
     ("Thread", "threading:Thread threading:Timer", "start join cancel"),
-    ("Queue", "queue:Queue _queue:SimpleQueue multiprocessing:Queue", _QUEUE),
+    ("Queue", "queue:Queue _queue:SimpleQueue", _QUEUE),
+    (
+        "Queue",
+        "multiprocessing:Queue multiprocessing:SimpleQueue multiprocessing:JoinableQueue",
+        f"{_QUEUE} close",
+    ),
     ("Process", "multiprocessing:BaseProcess", "start join terminate kill close"),
-    ("Connection", "multiprocessing:_ConnectionBase", "send send_bytes recv recv_bytes close"),
+    (
+        "Connection",
+        "multiprocessing:_ConnectionBase",
+        f"send send_bytes recv recv_bytes poll {_CLOSING}",
+    ),
     (
         "Executor",
         "concurrent:Executor concurrent:ThreadPoolExecutor concurrent:ProcessPoolExecutor",
@@ -110,7 +123,7 @@ _RESOURCES = (
     (
         "transport",
         "asyncio:_SelectorTransport asyncio:_SelectorSocketTransport asyncio:_SSLProtocolTransport",
-        "write write_eof close abort pause_reading resume_reading",
+        "write writelines write_eof close abort pause_reading resume_reading",
     ),
 )
 _MUTATORS = (
@@ -122,9 +135,14 @@ _MUTATORS = (
     ("OrderedDict", "collections:OrderedDict", f"{_MAPPING} move_to_end"),
     ("Counter", "collections:Counter", "update subtract"),
     ("set", "builtins:set _weakrefset:WeakSet", _SET),
-    ("dict", "weakref:WeakKeyDictionary weakref:WeakValueDictionary", "pop popitem setdefault"),
-    ("MutableMapping", "collections:MutableMapping", _MAPPING),
-    ("MutableSequence", "collections:MutableSequence collections:UserList", _SEQUENCE),
+    ("dict", "weakref:WeakKeyDictionary weakref:WeakValueDictionary", _MAPPING),
+    (
+        "MutableMapping",
+        "collections:MutableMapping collections:UserDict collections:ChainMap",
+        _MAPPING,
+    ),
+    ("MutableSequence", "collections:MutableSequence collections:UserList", f"{_SEQUENCE} sort"),
+    ("MutableSet", "collections:MutableSet", "remove pop clear"),
     ("heapq", "_heapq", "heapify heappop heappush heappushpop heapreplace"),
     ("bisect", "_bisect", "insort_left=insort insort_right=insort"),
 )
