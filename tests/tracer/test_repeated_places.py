@@ -178,4 +178,5 @@ def test_a_function_that_was_called_can_be_freed(project):
         shop.main([shop.idle])
         watch = weakref.ref(shop.idle)
         del shop.idle
+        gc.collect()  # without the GIL, only the collector frees a function
         assert watch() is None
