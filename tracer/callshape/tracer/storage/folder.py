@@ -80,7 +80,7 @@ def claim(folder: str, existing: Existing) -> None:
     if existing == "replace":
         for name in replaceable(folder):
             os.unlink(os.path.join(folder, name))
-    with open(manifest, "w") as file:
+    with open(manifest, "w", encoding="utf-8") as file:
         file.write(json.dumps({"format": "callshape recording", "version": VERSION}) + "\n")
 
 
