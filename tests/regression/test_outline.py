@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 from callshape.analyzer.regression.outline import outline
 
 SOURCE = """
@@ -19,6 +21,25 @@ def digests(tmp_path, text):
 
 def test_digests_are_the_same_in_every_python(tmp_path):
     assert digests(tmp_path, SOURCE) == {"m:A.f": "8979501a", "m:<module>": "7768d82a"}
+
+
+def test_each_kind_of_statement_has_the_same_digest_in_every_python(tmp_path):
+    text = """
+        async def f(a, /, *b, **c):
+            import os.path as p; from . import x
+            global g
+            async with a as (d, e):
+                async for i in [j async for j in b if not j]: del c[1:2]; yield await i
+            try: assert (k := {**c, 1: {*b}}), -a @ a
+            except* OSError as error: raise error from None
+            while a or b:
+                match a:
+                    case [1, *_] | {"k": None} | A(b, c=d) if e: a += 1; break
+                    case _: continue
+            class B(A, metaclass=M): pass
+            return {i: i for i in a}, {i for i in a}, (i for i in a) if a else ...
+    """
+    assert digests(tmp_path, dedent(text))["m:f"] == "a3af12ff"
 
 
 def test_layout_comments_docstrings_annotations_and_imports_are_no_edit(tmp_path):

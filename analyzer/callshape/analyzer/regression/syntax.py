@@ -14,7 +14,9 @@ ERRATIC = frozenset(
     sample shuffle sleep time time_ns today uniform urandom utcnow uuid1 uuid4""".split()
 )
 
-_UNSAID = {"annotation", "ctx", "kind", "returns", "type_comment", "type_ignores", "type_params"}
+_UNSAID = frozenset(
+    "annotation ctx is_lazy kind returns type_comment type_ignores type_params".split()
+)
 _FIELDS: dict[type, list[str]] = {}
 
 
