@@ -93,6 +93,7 @@ def _given() -> dict[str, str]:
         for parameter in context.command.params
         if parameter.name
         and context.get_parameter_source(parameter.name) is ParameterSource.COMMANDLINE
+        and context.params[parameter.name] != ()  # click 8.1 counts no arguments as given
     }
 
 
