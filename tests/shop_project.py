@@ -139,7 +139,7 @@ class Shop:
 
     def write(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / name).write_text(dedent(text))
+        (self.root / name).write_text(dedent(text), newline="\n")
 
     def append(self, name, text):
         self.write(name, (self.root / name).read_text() + "\n" + dedent(text))

@@ -19,6 +19,8 @@ from callshape.analyzer.core import workers
 from callshape.analyzer.core.errors import CallshapeWarning
 from callshape.analyzer.reports import formats, terminal
 
+SIGKILL = 9  # which `signal` lacks on Windows
+
 
 @pytest.fixture
 def alone(analyze, monkeypatch):
@@ -75,7 +77,7 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_is_killed(analyze, alo
         def transition(self, key, start, finish, **_):
             if finish == "executing" and not (tmp_path / "died").exists():
                 (tmp_path / "died").touch()
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), SIGKILL)
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
@@ -139,10 +141,11 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("moment", ["working", "sending"])
 @pytest.mark.parametrize(
     ("target", "sent", "status"),
-    [("parent", signal.SIGINT, 130), ("parent", signal.SIGKILL, -9), ("worker", signal.SIGKILL, 2)],
+    [("parent", signal.SIGINT, 130), ("parent", SIGKILL, -9), ("worker", SIGKILL, 2)],
 )
 def test_a_signal_stops_the_workers_and_leaves_the_old_model(
     tmp_path, moment, target, sent, status

@@ -54,7 +54,7 @@ def test_a_finding_can_be_acted_on_and_the_run_does_not_end_on_passed(shop):
     summary = (shop.root / "summary.md").read_text()
     assert summary.startswith("Earlier\n") and "flush" in summary
     assert len(json.loads((shop.root / "out/found.sarif").read_text())["runs"][0]["results"]) == 1
-    assert "no longer calls" in (shop.root / "page.html").read_text()
+    assert "no longer calls" in (shop.root / "page.html").read_text("utf-8")
 
 
 def test_xdist_workers_make_one_result(shop):

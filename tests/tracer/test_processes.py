@@ -81,7 +81,7 @@ def test_a_process_that_starts_after_the_recording_has_stopped_adds_nothing(plai
 
 @posix
 @pytest.mark.parametrize(
-    ("ending", "status"), [("os._exit(3)", 3), ("os.kill(os.getpid(), 9)", 128 + signal.SIGKILL)]
+    ("ending", "status"), [("os._exit(3)", 3), ("os.kill(os.getpid(), 9)", 128 + 9)]
 )
 def test_a_hard_exit_loses_no_event(project, ending, status):
     project.write("shop.py", f"""

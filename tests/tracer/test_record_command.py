@@ -20,7 +20,7 @@ def snapshot(folder):
 
 
 def test_the_command_keeps_its_output_and_status_but_not_its_arguments(plain, record):
-    assert record("-p", "shop", "-o", "recording", status=7) == (7, "out\n", "")
+    assert record("-p", "shop", "-o", "recording", status=7) == (7, "out" + os.linesep, "")
     assert (list(plain.runs), plain.trees, plain.complete) == (["app.py"], ["work"], True)
     assert b"hunter2" not in b"".join(snapshot(plain.folder).values())
 

@@ -99,9 +99,8 @@ def _record(
     for problem in survey.problems:
         click.echo(f"analyze: the recording is incomplete: {problem}", err=True)
     if tell:
-        click.echo(
-            f"Recorded. See it with: analyze {shlex.quote(os.path.relpath(output))}", err=True
-        )
+        place = Path(os.path.relpath(output)).as_posix()
+        click.echo(f"Recorded. See it with: analyze {shlex.quote(place)}", err=True)
     return status
 
 
