@@ -77,6 +77,17 @@ def test_long_runs_merge_as_far_as_the_rules_allow_and_no_further(seed, monkeypa
         assert broken_rules(merged(automaton, p, q), model.rules)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_rules_that_others_imply_make_no_difference_to_the_merges(seed, monkeypatch):
+    monkeypatch.setattr("callshape.analyzer.mining.ktail.LONG_RUN", 2)
+    trace = random.Random(seed).choices("abcdefghij", k=40)
+    every = ktail([trace], k=seed % 2)
+    monkeypatch.setattr("callshape.analyzer.mining.rules.pairs.MOST_RULES", 0)
+    few = ktail([trace], k=seed % 2)
+    assert len(few.rules) < len(every.rules)
+    assert few.automaton == every.automaton
+
+
 def merged(automaton, p, q):
     name = [p if state == q else state for state in range(automaton.size)]
     edges = [(name[t.source], t.event, name[t.target], 1) for t in automaton.transitions]

@@ -11,7 +11,7 @@ history at nearly every node. But it does no harm to owe an event that is sure t
 such a trace each consequence counts as owed until its last occurrence, and histories agree again.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import compress, count, islice
 
@@ -81,11 +81,17 @@ def _merge_steered(
     futures: list[int], edges: Edges, ends: Iterable[int], monitor: Monitor
 ) -> list[int]:
     """For each state, the one that stands for it once all merges that steering allows are made."""
-    steering = Steering(monitor, len(futures), (edge[:3] for edge in edges), ends)
+    steering = Steering(monitor.transitive(), len(futures), (edge[:3] for edge in edges), ends)
     kept_apart: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=RIVALS))
+    shared: dict[int, int] = {}  # the history that all those have, which often rules them all out
+    alike = Counter(futures)
     for state, future in enumerate(futures):
-        if not any(steering.merge(other, state) for other in kept_apart[future]):
+        if alike[future] == 1:
+            continue
+        hopeless = monitor.clash(shared.get(future, 0), steering.prospect[state])
+        if hopeless or not any(steering.merge(other, state) for other in kept_apart[future]):
             kept_apart[future].append(state)
+            shared[future] = shared.get(future, -1) & steering.history[state]
         steering.commit()
     return [steering.find(state) for state in range(len(futures))]
 
@@ -109,6 +115,8 @@ class _State(dict[tuple[str, int], _Edge]):
     def __missing__(self, key: tuple[str, int]) -> _Edge:
         event, future = key
         history = self.states.monitor.forward(self.history, event) | self.owed
+        if history == self.history:
+            history = self.history  # one copy, as it may have thousands of bits
         edge = self[key] = _Edge(self.states[future, history, self.owed])
         return edge
 

@@ -17,9 +17,14 @@ comes. A past rule is the mirror image.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from copy import copy
+from functools import reduce
+from graphlib import TopologicalSorter
+from operator import or_
+from typing import NamedTuple, Self
 
 from callshape.analyzer.core.rules import Rule
+from callshape.analyzer.core.traces import Events
 
 
 class Masks(NamedTuple):
@@ -32,6 +37,7 @@ class Masks(NamedTuple):
 
 
 _IDLE = Masks()
+_Bits = dict[str, int]  # for each event
 
 
 class Monitor:
@@ -41,36 +47,56 @@ class Monitor:
         self.start = 0  # the history of the empty path
         self.end = 0  # the prospect of stopping
         self.triggers: list[tuple[Rule, int]] = []  # each rule, with the bit that it sets first
-        self.masks: dict[str, Masks] = defaultdict(Masks)
         self._width = 0
+        clears, advance, opens, needs = (defaultdict[str, int](int) for _ in Masks._fields)
         chains: dict[object, int] = {}
         for rule in rules:
             future = rule.kind == "future"
             pre, post = (rule.pre, rule.post) if future else (rule.pre[::-1], rule.post[::-1])
-            if (key := (future, pre[1:], post)) not in chains:
-                chains[key] = self._add_chain(*key)
-            self._set(pre[0], "opens" if future else "needs", chains[key])
-            self.triggers.append((rule, chains[key]))
-        self.masks = dict(self.masks)
+            if (bit := chains.get(key := (future, pre[1:], post))) is None:
+                bit = chains[key] = self._add_chain(*key, clears, advance)
+            (opens if future else needs)[pre[0]] |= bit
+            self.triggers.append((rule, bit))
+        every = (1 << self._width) - 1  # Python is much slower with a long negative mask
+        self.masks = {
+            event: Masks(every ^ clears[event], advance[event], opens[event], needs[event])
+            for event in clears | advance | opens | needs
+        }
         self.masks |= {s: self.masks.get(event, _IDLE) for s, event in (event_of or {}).items()}
 
-    def _add_chain(self, future: bool, pre: tuple[str, ...], post: tuple[str, ...]) -> int:
+    def _add_chain(
+        self, future: bool, pre: Events, post: Events, clears: _Bits, advance: _Bits
+    ) -> int:
         """Lay out the bits that wait for each of these events, and return the first."""
         events = pre + post
         bits = [1 << self._width + i for i in range(len(events))][:: 1 if future else -1]
         self._width += len(events)
         for event, bit, following in zip(events, bits, bits[1:], strict=False):
-            self._set(event, "advance", min(bit, following))
+            advance[event] |= min(bit, following)
         for event, bit in zip(post, bits[len(pre) :], strict=True):
-            self.masks[event] = self.masks[event]._replace(stay=self.masks[event].stay & ~bit)
+            clears[event] |= bit
         unanswered = sum(bits[len(pre) :])
         self.end |= unanswered if future else 0
         self.start |= 0 if future else unanswered
         return bits[0]
 
-    def _set(self, event: str, mask: str, bit: int) -> None:
-        masks = self.masks[event]
-        self.masks[event] = masks._replace(**{mask: getattr(masks, mask) | bit})
+    def transitive(self) -> Self:
+        """The same check, in which a premise also sets the bits of its consequences' rules.
+
+        That forbids nothing new, but makes the sets of nearby states nearly equal, so that
+        little has to travel between them. The rules must hold on traces that trigger them.
+        """
+        closed = copy(self)
+        masks = closed.masks = dict(self.masks)
+        for kind, field in ("future", "opens"), ("past", "needs"):
+            posts: dict[str, list[str]] = defaultdict(list)
+            for rule, _ in self.triggers:
+                if rule.kind == kind and len(rule.pre) == len(rule.post) == 1:
+                    posts[rule.pre[0]] += rule.post
+            for pre in TopologicalSorter(posts).static_order():
+                bits = reduce(or_, [getattr(masks[event], field) for event in (pre, *posts[pre])])
+                masks[pre] = masks[pre]._replace(**{field: bits})
+        return closed
 
     def settling(self) -> dict[str, int]:
         """For each event that completes consequences of future rules, the bits that wait for it."""
@@ -79,11 +105,11 @@ class Monitor:
 
     def forward(self, history: int, event: str) -> int:
         stay, advance, opens, _ = self.masks.get(event, _IDLE)
-        return history & stay | (history & advance) << 1 | opens
+        return history & stay | ((history & advance) << 1 | opens if advance else opens)
 
     def backward(self, prospect: int, event: str) -> int:
         stay, advance, _, needs = self.masks.get(event, _IDLE)
-        return prospect & stay | prospect >> 1 & advance | needs
+        return prospect & stay | (prospect >> 1 & advance | needs if advance else needs)
 
     def forbids(self, history: int, prospect: int, history2: int, prospect2: int) -> bool:
         """Whether joining two states surely breaks a rule. For length 2 this is the whole test."""

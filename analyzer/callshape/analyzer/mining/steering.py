@@ -122,15 +122,15 @@ class Steering:
         else:
             edges, step, direction = self._into, self._monitor.backward, -1
         waiting = set(changed)
-        queue = sorted([(0, direction * state) for state in waiting])
-        while queue:
-            sweep, place = heappop(queue)
-            waiting.remove(state := abs(place))
-            for event, neighbour in edges[state]:
-                there = self.find(neighbour)
-                if self._grow(sets, there, step(sets[state], event)) and there not in waiting:
-                    waiting.add(there)
-                    heappush(queue, (sweep + (direction * there <= place), direction * there))
+        while sweep := sorted([direction * state for state in waiting]):
+            while sweep:
+                waiting.remove(state := abs(place := heappop(sweep)))
+                for event, neighbour in edges[state]:
+                    there = self.find(neighbour)
+                    if self._grow(sets, there, step(sets[state], event)) and there not in waiting:
+                        waiting.add(there)
+                        if direction * there > place:
+                            heappush(sweep, direction * there)
 
 
 def broken_rules(automaton: Automaton, rules: Sequence[Rule]) -> list[Rule]:
