@@ -77,6 +77,12 @@ def test_nanoseconds_count_and_ties_keep_the_order_of_the_file():
     assert events("case,event,time\n" + "".join(rows)) == [["b", "a", "c"]]
 
 
+def test_times_may_be_finer_than_nanoseconds_or_centuries_apart():
+    spelled = ["9999-01-01", "2024-01-01 0:00:00.0000000002", "2024-01-01 0:00:00.00000000019"]
+    rows = [f"1,{e},{time}\n" for e, time in zip("dcba", [*spelled, "1066-10-14"], strict=True)]
+    assert events("case,event,time\n" + "".join(rows)) == [["a", "b", "c", "d"]]
+
+
 def test_an_ambiguous_date_is_refused_only_if_it_changes_an_order():
     text = "case,event,time\n1,a,01/02/2024\n1,b,02/01/2024\n"
     with pytest.raises(CallshapeError, match="--date-order dmy or mdy"):

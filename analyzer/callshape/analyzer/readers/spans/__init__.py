@@ -1,6 +1,6 @@
 """Spans of any tracing system, as runs of calls.
 
-A module for each format gives the spans, which are kept in `columns`. Then:
+A module for each format gives the spans, which are kept in columns. Then:
 
     otlp, jaeger, zipkin, console -> forest (by trace) -> table (parents by id) -> tree -> overlap
     chrome (by thread) -----------------------------> nesting (parents by time) -> tree -> overlap

@@ -18,11 +18,12 @@ from msgspec import Meta, Struct
 from callshape.analyzer.core.calls import Function, Run
 from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.traces import Values
+from callshape.analyzer.readers import arrays
+from callshape.analyzer.readers.arrays import Column, Places, extended
 from callshape.analyzer.readers.cleaning import clean, plain_values
 from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.json_stream import Record, typed
-from callshape.analyzer.readers.spans import NEVER, columns, function_of
-from callshape.analyzer.readers.spans.columns import Column, Places, extended
+from callshape.analyzer.readers.spans import NEVER, function_of
 from callshape.analyzer.readers.spans.nesting import Nesting, Slice, outer_first
 from callshape.analyzer.readers.spans.overlap import run_of
 from callshape.analyzer.readers.spans.tree import Tree
@@ -63,7 +64,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def read(source: Input, records: Iterable[Record]) -> Iterator[Run]:
     events = _Events(source)
-    for batch in columns.batches(_timed(source, records, events.processes)):
+    for batch in arrays.batches(_timed(source, records, events.processes)):
         events.extend(batch)
     if not events.tracks:
         raise source.error("there are no spans in it: no events of the phases B, X or b")
@@ -101,7 +102,7 @@ class _Events:
     """The events in columns, with times in nanoseconds."""
 
     def __init__(self, source: Input) -> None:
-        self.tracks: dict[str, Places] = defaultdict(columns.places)
+        self.tracks: dict[str, Places] = defaultdict(arrays.places)
         self.processes: dict[Any, str] = {}
         self._source = source
         self._known: dict[tuple[Any, ...], _Label] = {}
@@ -150,7 +151,7 @@ class _Events:
             key=lambda place: NEVER if lengths[place] < 0 else lengths[place],
             reverse=True,
         )
-        found = columns.places(sorted(found, key=starts.__getitem__))
+        found = arrays.places(sorted(found, key=starts.__getitem__))
         for place in found:
             start, length = starts[place], lengths[place]
             yield Slice(
@@ -162,7 +163,7 @@ class _Events:
         slices, stray, labels = [], 0, self._labels
         unended: dict[str | None, list[Slice]] = defaultdict(list)
         marks = (place for place in track if labels[place].phase != _COMPLETE)
-        for rank, place in enumerate(columns.places(sorted(marks, key=self._starts.__getitem__))):
+        for rank, place in enumerate(arrays.places(sorted(marks, key=self._starts.__getitem__))):
             mark = labels[place]
             # A thread's end closes whatever began last; an asynchronous one goes by name.
             stack = unended[None if mark.phase in ("B", "E") else mark.name]

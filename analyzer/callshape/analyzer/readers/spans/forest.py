@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from callshape.analyzer.core.calls import Run
 from callshape.analyzer.core.names import counted
+from callshape.analyzer.readers import arrays
+from callshape.analyzer.readers.arrays import Places
 from callshape.analyzer.readers.cleaning import clean
 from callshape.analyzer.readers.files.streams import Input
-from callshape.analyzer.readers.spans import Id, Span, columns, hex_id, id_of
-from callshape.analyzer.readers.spans.columns import Places
+from callshape.analyzer.readers.spans import Id, Span, hex_id, id_of
 from callshape.analyzer.readers.spans.overlap import run_of
 from callshape.analyzer.readers.spans.table import SpanTable
 from callshape.analyzer.readers.spans.tree import NONE
@@ -49,18 +50,18 @@ class Forest:
     def _store(self, source: Input, spans: Iterable[Span]) -> dict[Id, _Trace]:
         traces: dict[Id, _Trace] = {}
         first, moved, text = len(self._spans), dict[int, int](), None
-        for batch in columns.batches(spans):
+        for batch in arrays.batches(spans):
             for place, span in enumerate(batch, len(self._spans)):
                 if span.trace != text:
                     if (key := id_of(text := span.trace)) not in traces:
-                        traces[key] = _Trace(source, hex_id(text), columns.places())
+                        traces[key] = _Trace(source, hex_id(text), arrays.places())
                     places = traces[key].places
                 places.append(place)
                 if span.replaces:
                     moved |= {first + number: place for number in span.replaces}
             self._spans.extend(batch)
         for trace in traces.values() if moved else ():
-            trace.places = columns.places({moved.get(place, place): None for place in trace.places})
+            trace.places = arrays.places({moved.get(place, place): None for place in trace.places})
         return traces
 
     def runs(self) -> Iterator[Run]:

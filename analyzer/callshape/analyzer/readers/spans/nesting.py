@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from callshape.analyzer.core.calls import Outcome
-from callshape.analyzer.readers.spans import NEVER, columns
+from callshape.analyzer.readers import arrays
+from callshape.analyzer.readers.spans import NEVER
 from callshape.analyzer.readers.spans.tree import NONE
 
 
@@ -32,7 +33,7 @@ class Nesting:
     """
 
     def __init__(self, slices: Iterable[Slice], most: int) -> None:
-        self.places, self.parents = columns.places(), array("i")
+        self.places, self.parents = arrays.places(), array("i")
         self.ends = array("i", [most]) * most
         self.outcomes: list[Outcome] = []
         around: list[tuple[int, Slice]] = []

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from callshape.analyzer.core.calls import Function, Outcome
 from callshape.analyzer.core.traces import Values
+from callshape.analyzer.readers.arrays import Column, Places, extended, picker
 from callshape.analyzer.readers.spans import Id, Span, id_of
-from callshape.analyzer.readers.spans.columns import Column, Places, extended, picker
 from callshape.analyzer.readers.spans.tree import NONE, Tree
 
 

@@ -12,6 +12,7 @@ from callshape.analyzer.readers.cleaning import clean
 from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.tables import marks, times
 from callshape.analyzer.readers.tables.columns import Roles
+from callshape.analyzer.readers.tables.dates import looks_like_date
 from callshape.analyzer.readers.tables.numbers import give_types
 
 Row = tuple[int, Sequence[Any]]  # a line and its cells
@@ -88,7 +89,7 @@ class Cases:
     def _mention_dates(self, fields: Mapping[str, Value]) -> None:
         if self._source.options.time_column or self._source.options.pattern:
             return
-        dated = [key for key, value in fields.items() if times.looks_like_date(str(value))]
+        dated = [key for key, value in fields.items() if looks_like_date(str(value))]
         if dated:
             self._source.notice(
                 f"events are taken in the order of the file; to order them by {dated[0]!r}, "

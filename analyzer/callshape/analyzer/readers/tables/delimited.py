@@ -14,7 +14,7 @@ from callshape.analyzer.readers.files import limits
 from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.tables import columns, marks
 from callshape.analyzer.readers.tables.cases import Cases, Row
-from callshape.analyzer.readers.tables.times import looks_like_date
+from callshape.analyzer.readers.tables.dates import looks_like_date
 
 _DELIMITERS = ",;\t|"
 _TOTALS = ("total", "totals", "grand total", "sum")

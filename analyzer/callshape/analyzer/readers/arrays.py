@@ -1,7 +1,8 @@
-"""Millions of spans are kept as one column for each field, since an object each is too large."""
+"""Millions of spans or rows are kept as a column for each field, as an object each is too large."""
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from functools import reduce
 from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -26,6 +27,11 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     rest = iter(items)
     while batch := list(islice(rest, _BATCH)):
         yield batch
+
+
+def column_of(numbers: Iterable[Any]) -> Column:
+    column: Column = array("q")
+    return reduce(extended, batches(numbers), column)
 
 
 def extended(column: Column, items: list[Any]) -> Column:
