@@ -144,21 +144,24 @@ class _Scanner:
 
     def _parse(self, gap: re.Pattern[str]) -> list[Record]:
         """The next value and some that follow it after a gap; none if it goes past the buffer."""
-        buffer, start, end, line = self.buffer, self.at, self.at, self.line
+        buffer, line = self.buffer, self.line
+        start = end = mark = self.at  # `line` is that of `mark`
         sure = len(buffer) if self.ended else len(buffer) - _MARGIN
         enough, found = start + _STRETCH, list[Record]()
         try:
             while (parsed := _decode(buffer, start))[1] <= sure:
                 if parsed[1] - start > 2 * limits.DEPTH:
                     _require_depth(parsed[0])
+                line += buffer.count("\n", mark, mark := start)
                 found.append((line, parsed[0]))
                 if (end := parsed[1]) > enough or not (after := gap.match(buffer, end)):
                     break
-                line += buffer.count("\n", start, start := after.end())
+                start = after.end()
         except (ValueError, RecursionError) as error:
             # What came before is handed out first, and the next call meets the fault again.
             if not found and not self._lacks_text(error, sure):
                 raise self._refusal(error) from error
+        self.at, self.line = mark, line
         self._move(end)
         return found
 

@@ -1,7 +1,7 @@
 """What the console exporter of OpenTelemetry's Python SDK prints: one object after another."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
@@ -11,7 +11,6 @@ from callshape.analyzer.readers.json_stream import Record, typed
 from callshape.analyzer.readers.spans import NEVER, Span, function_of, values_of
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_MICROSECOND = timedelta(microseconds=1)
 _Time = Annotated[datetime, Meta(tz=True)]
 
 
@@ -58,4 +57,5 @@ def read(source: Input, records: Iterable[Record]) -> Iterator[Span]:
 
 
 def _nanoseconds(time: datetime) -> int:
-    return (time - _EPOCH) // _MICROSECOND * 1000
+    since = time - _EPOCH  # dividing it by a microsecond takes several times as long
+    return (since.days * 86_400 + since.seconds) * 10**9 + since.microseconds * 1000
