@@ -23,7 +23,15 @@ Body = tuple[Function, Outcome, tuple[Step | Call, ...]]
 
 
 def cut(runs: Iterable[Run]) -> Iterator[Trace]:
-    return (_trace(run, body, 1) for run in runs for body in bodies(run))
+    """A trace that comes again in its run is mostly the same object, as making one is slow."""
+    for run in runs:
+        known: dict[Body, Trace] = {}
+        for body in bodies(run):
+            if (trace := known.get(body)) is None:
+                trace = _trace(run, body, 1)
+                if len(body[2]) <= SHORT and len(known) < MOST_HELD:
+                    known[body] = trace
+            yield trace
 
 
 def tally(runs: Iterable[Run]) -> Iterator[Trace]:
