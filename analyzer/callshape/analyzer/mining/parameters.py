@@ -2,6 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from operator import itemgetter
+from typing import Any
 
 from callshape.analyzer.core.automaton import START, Automaton
 from callshape.analyzer.core.parameters import Parameters
@@ -9,7 +12,8 @@ from callshape.analyzer.core.traces import Trace, TraceSet, Value, Values
 
 KEPT = 5
 
-_Key = tuple[tuple[tuple[str, Value], ...], tuple[type, ...]]  # types keep 1, 1.0 and True apart
+# Names, values and types, which keep 1, 1.0 and True apart. Flat, as there may be millions.
+_Key = tuple[Any, ...]
 _Uses = list[dict[str, list[Values]]]  # for each state and event, the values that it came with
 
 
@@ -47,6 +51,8 @@ def _commonest(uses: Sequence[Values]) -> Iterator[tuple[dict[str, Value], int]]
     distinct = dict(zip(map(id, uses), uses, strict=True)).values()
     for values, count in zip(distinct, Counter(map(id, uses)).values(), strict=True):
         if values:
-            key = tuple(values.items()), tuple(map(type, values.values()))
+            key: _Key = (*values, *values.values(), *map(type, values.values()))
             counts[key] = counts.get(key, 0) + count
-    return ((dict(items), count) for (items, _), count in Counter(counts).most_common(KEPT))
+    for key, count in nlargest(KEPT, counts.items(), key=itemgetter(1)):
+        size = len(key) // 3
+        yield dict(zip(key[:size], key[size:], strict=False)), count

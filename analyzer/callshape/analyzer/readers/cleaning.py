@@ -42,7 +42,7 @@ class Names(dict[str, str]):
 def number(text: str) -> int | float:
     """Whole numbers stay exact, however large. Raises ValueError."""
     try:
-        return int(text)
+        return float(text) if "." in text else int(text)
     except ValueError:
         return float(text)
 

@@ -22,15 +22,17 @@ def plain_numbers(cells: Iterable[str], decimal_comma: bool) -> Iterator[str] | 
 
     `1,234` can be read two ways. Where no cell settles that, `decimal_comma` does.
     """
-    point = all(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) for text in _ascii(cells))
-    comma = (decimal_comma or not point) and all(map(_COMMA.fullmatch, _ascii(cells)))
-    if comma and any("," in text for text in _ascii(cells)):
-        return (_ungrouped(text, ".").replace(",", ".") for text in _ascii(cells))
-    return (_ungrouped(text, ",") for text in _ascii(cells)) if point else None
+    if all(map(_PLAIN.fullmatch, cells)):
+        return iter(cells)
+    point = all(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) for text in map(_ascii, cells))
+    comma = (decimal_comma or not point) and all(map(_COMMA.fullmatch, map(_ascii, cells)))
+    if comma and any("," in text for text in map(_ascii, cells)):
+        return (_ungrouped(text, ".").replace(",", ".") for text in map(_ascii, cells))
+    return (_ungrouped(text, ",") for text in map(_ascii, cells)) if point else None
 
 
-def _ascii(cells: Iterable[str]) -> Iterator[str]:
-    return (unicodedata.normalize("NFKC", cell).replace("\u2212", "-") for cell in cells)
+def _ascii(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
 
 
 def _ungrouped(text: str, separator: str) -> str:
@@ -51,9 +53,10 @@ def give_types(rows: Iterable[dict[str, Value]], decimal_comma: bool) -> dict[st
             else:
                 del row[key]
     for key, filled in columns.items():
-        meanings = _meanings({str(row[key]) for row in filled}, decimal_comma)
-        for row in filled:
-            row[key] = meanings[str(row[key])]
+        cells = [str(row[key]) for row in filled]
+        meanings = _meanings(cells, decimal_comma)
+        for row, cell in zip(filled, cells, strict=True):
+            row[key] = meanings[cell]
         if cause := _spoiler(meanings):
             spoiled[key] = cause
     return spoiled
@@ -67,17 +70,26 @@ def _spoiler(meanings: dict[str, Value]) -> str | None:
     return min((text for text in odd if not text.isdigit()), default=None)
 
 
-def _meanings(cells: set[str], decimal_comma: bool) -> dict[str, Value]:
-    given = {cell for cell in cells if not _MISSING.fullmatch(cell)}
-    missing: dict[str, Value] = dict.fromkeys(cells - given)
+def _meanings(cells: list[str], decimal_comma: bool) -> dict[str, Value]:
+    """They stay in the order of the rows: going through millions at random is much slower."""
+    meanings: dict[str, Value] = dict(zip(cells, cells, strict=True))
+    missing: dict[str, Value] = dict.fromkeys(filter(_MISSING.fullmatch, meanings))
+    given = [cell for cell in meanings if cell not in missing]
     if given and all(cell.lower() in _TRUTHS for cell in given):
         return missing | {cell: _TRUTHS[cell.lower()] for cell in given}
     # A few words among numbers, such as `unknown`, do not make text of the numbers.
-    numeric = {cell for cell in given if cell.isdigit() or plain_numbers([cell], decimal_comma)}
-    texts: dict[str, Value] = {cell: cell for cell in cells}
+    numeric = [cell for cell in given if _is_number(cell)]
     if len(numeric) > len(given) / 2 and (numbers := plain_numbers(numeric, decimal_comma)):
-        return texts | missing | dict(zip(numeric, map(_finite, numbers), strict=True))
-    return texts
+        meanings |= missing
+        meanings |= zip(numeric, map(_finite, numbers), strict=True)
+    return meanings
+
+
+def _is_number(cell: str) -> bool:
+    if cell.isdigit() or _PLAIN.fullmatch(cell):
+        return True
+    text = _ascii(cell)
+    return bool(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) or _COMMA.fullmatch(text))
 
 
 def _finite(text: str) -> Value:
