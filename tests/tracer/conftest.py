@@ -1,18 +1,23 @@
 import gc
 import importlib
 import os
+import re
 import subprocess
 import sys
 from textwrap import dedent
 
 import pytest
 
-from callshape.analyzer.core.names import short
-from callshape.analyzer.readers.recording import read
 from callshape.tracer import recording
+from recordings import ANALYZERS_PYTHON, runs_in
 
 HOOKS = ["profile", "monitoring"] if sys.version_info >= (3, 12) else ["profile"]
 SHOWN = ("True", "False", "raised", "unfinished")
+
+if sys.executable != ANALYZERS_PYTHON:  # these need callshape to be installed
+    collect_ignore = [
+        f"test_{name}.py" for name in ("opentelemetry", "reading", "record_command", "wrapping")
+    ]
 
 
 class Project:
@@ -47,27 +52,19 @@ class Project:
         """Run Python under `analyze record`."""
         main = "from callshape.analyzer.cli import main; main()"
         record = ["record", "--hook", self.hook, "-o", self.folder, *options, "--"]
-        return self.python("-c", main, *record, sys.executable, *arguments, **how)
+        arguments = "-c", main, *record, sys.executable, *arguments
+        return self.python(*arguments, python=ANALYZERS_PYTHON, **how)
 
-    def python(self, *arguments, **how):
+    def python(self, *arguments, python=sys.executable, **how):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
         how = {"env": environment, "capture_output": True, "text": True, "timeout": 120} | how
-        return subprocess.run([sys.executable, *arguments], **how)
+        return subprocess.run([python, *arguments], **how)
 
     @property
     def runs(self):
-        """The calls of each run in order of their start, checked against the stream's promises."""
         runs = {}
-        for run in read(self.folder):
-            begun, still_open = runs.setdefault(run.id, []), set()
-            for call in run.calls:
-                assert call.caller is None or call.caller in still_open
-                if call.outcome is None:
-                    begun.append(call)
-                    still_open.add(call)
-                else:
-                    still_open.remove(call)
-            assert not still_open
+        for run in runs_in(self.folder):
+            runs.setdefault(run.id, []).extend(run.calls)
         return runs
 
     @property
@@ -76,7 +73,7 @@ class Project:
 
     @property
     def complete(self):
-        return all(run.complete for run in read(self.folder))
+        return all(run.complete for run in runs_in(self.folder))
 
     @property
     def trees(self):
@@ -87,7 +84,7 @@ class Project:
         """One text for each outermost call, such as `main(load=False list.append)`."""
         below = {}
         for call in reversed(calls):
-            text = short(call.function.name).replace("<locals>.", "")
+            text = re.sub(r"^[\w.]+:(?! )|<locals>\.", "", call.function.name)
             text += f"={call.outcome}" if call.outcome in SHOWN else ""
             text += f"({' '.join(below[call][::-1])})" if call in below else ""
             below.setdefault(call.caller, []).append(text)

@@ -17,10 +17,10 @@ from unittest import mock
 import coverage
 import pytest
 
-from callshape.analyzer.readers.recording import read
 from callshape.tracer import TracerError, instrument, recording
 from callshape.tracer.program import objects
 from callshape.tracer.recorder import Recorder
+from recordings import runs_in
 
 SHOP = "def inner():\n    pass\ndef work():\n    inner()\n"
 
@@ -28,7 +28,7 @@ monitoring = pytest.mark.skipif(sys.version_info < (3, 12), reason="needs sys.mo
 
 
 def completeness(project):
-    return {run.id: run.complete for run in read(project.folder)}
+    return {run.id: run.complete for run in runs_in(project.folder)}
 
 
 def test_coverage_measures_the_same_lines(project):

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from callshape.analyzer.readers.recording import read
 from callshape.tracer.storage.log import Log
+from recordings import runs_in
 
 
 @pytest.fixture
@@ -195,7 +195,7 @@ def test_a_run_says_whether_threads_or_coroutines_took_part(plain):
         for act in shop.work, lambda: run_threads(shop.work), lambda: asyncio.run(shop.later()):
             recording.mark(str(id(act)))
             act()
-    assert [list(run.calls) and run.threaded for run in read(plain.folder)] == [False, True, True]
+    assert [run.threaded for run in runs_in(plain.folder)] == [False, True, True]
 
 
 def test_the_collector_may_be_the_first_to_run_in_a_thread(project):

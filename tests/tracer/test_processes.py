@@ -1,8 +1,9 @@
 import os
+import sys
 
 import pytest
 
-from callshape.analyzer.readers.recording import read
+from recordings import ANALYZERS_PYTHON, runs_in
 
 SHOP = "def inner(): pass\ndef work(*_): inner()"
 
@@ -30,7 +31,7 @@ def test_pool_workers_are_recorded_in_the_run_that_started_them(project, method)
         "test 1": ["inner", "work(inner)"],
         "test 2": ["inner", "work(inner)", "work(inner)"],
     }
-    assert all(run.complete and run.threaded for run in read(project.folder))
+    assert all(run.complete and run.threaded for run in runs_in(project.folder))
 
 
 @posix
@@ -63,6 +64,7 @@ def test_a_subprocess_is_recorded_and_cannot_tell(plain):
     assert plain.trees == ["work(inner)"]
 
 
+@pytest.mark.skipif(sys.executable != ANALYZERS_PYTHON, reason="needs callshape installed")
 def test_a_subprocess_that_ignores_the_python_path_is_recorded(plain):
     plain.write("shop.py", SHOP)
     with plain.recording():

@@ -135,7 +135,6 @@ def test_warnings_and_tracebacks_point_at_the_caller(plain, shop):
     assert plain.calls[0].error == "KeyError"
 
 
-@pytest.mark.skipif(sys.version_info[:2] == (3, 12), reason="3.12 also limits recursion through C")
 def test_wrappers_leave_the_program_its_depth(plain, shop):
     limit = sys.getrecursionlimit()
     with plain.recording([]):

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -17,9 +17,12 @@ from callshape.analyzer.core.report import Report
 from callshape.analyzer.core.traces import Trace, View
 from callshape.analyzer.readers import ReadOptions
 from callshape.analyzer.sources import Source, gather, no_traces
-
-if TYPE_CHECKING:
-    from callshape.analyzer.mining.options import MineOptions
+lazy from callshape.analyzer import mining
+lazy from callshape.analyzer.checking.models.comparison import compare
+lazy from callshape.analyzer.checking.traces import novelty
+lazy from callshape.analyzer.mining.options import MineOptions
+lazy from callshape.analyzer.mining.rules.given import require_known_names
+lazy from callshape.analyzer.regression.baseline import is_baseline, load_models
 
 __all__ = ["check", "diff", "load", "mine", "models_from", "read", "save"]
 
@@ -33,18 +36,13 @@ def read(*paths: str | Path, view: View | None = None, **options: Any) -> Source
     return Source(paths, view, ReadOptions(**options))
 
 
-def mine(traces: Traces, options: "MineOptions | None" = None, **choices: Any) -> list[Model]:
+def mine(traces: Traces, options: MineOptions | None = None, **choices: Any) -> list[Model]:
     """Learn one model for each subject. The choices are the fields of `MineOptions`."""
-    from callshape.analyzer import mining
-    from callshape.analyzer.mining.options import MineOptions
-
     options = options or MineOptions.of(**choices)
     sets = gather(_stream(traces, values=options.learner == "efsm"))
     if options.learner == "efsm" and not any(each.valued for each in sets):
         warnings.warn("the traces have no values, so no guards", CallshapeWarning, stacklevel=2)
     if options.rules:
-        from callshape.analyzer.mining.rules.given import require_known_names
-
         require_known_names(options.rules, sets)
     return mining.mine_each(sets, options)
 
@@ -57,8 +55,6 @@ def check(
     Call trees are cut in the view that the models have. Without `verdicts`, one for each trace,
     it is faster and its memory does not grow with the input.
     """
-    from callshape.analyzer.checking.traces import novelty
-
     values = any(model.automaton.guarded or model.habits for model in models)
     stream = _stream(traces, values, models[0].subject.view if models else None)
     if not (report := novelty.check(models, stream, strict, verdicts)).surprising:
@@ -70,32 +66,24 @@ def diff(
     old: Sequence[Model], new: Sequence[Model], ignore: Sequence[str] = (), strict: bool = False
 ) -> Report:
     """What differs between two sets of models. `ignore` has patterns of names to overlook."""
-    from callshape.analyzer.checking.models.comparison import compare
-
     return compare(old, new, [ignore] if isinstance(ignore, str) else ignore, strict)
 
 
 def load(path: str | Path) -> list[Model]:
     """The models in a model file or a baseline."""
     if Path(path).is_dir():
-        from callshape.analyzer.regression.baseline import load_models
-
         return load_models(Path(path))
     return model_file.load(path)
 
 
 def holds_models(path: Path) -> bool:
     if path.is_dir():
-        from callshape.analyzer.regression.baseline import is_baseline
-
         return is_baseline(path)
     return model_file.is_model_file(path)
 
 
-def models_from(source: Source, options: "MineOptions | None" = None) -> list[Model]:
+def models_from(source: Source, options: MineOptions | None = None) -> list[Model]:
     """The models in a model file or a baseline, or else those mined from traces."""
-    from callshape.analyzer.mining.options import MineOptions
-
     if len(source.paths) > 1 or not holds_models(path := Path(source.paths[0])):
         return mine(source, options)
     if options not in (None, MineOptions()):

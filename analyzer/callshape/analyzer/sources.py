@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,12 +20,12 @@ from callshape.analyzer.core.traces import Trace, TraceSet, View, group
 from callshape.analyzer.core.workers import spread
 from callshape.analyzer.readers import ReadOptions, find_inputs, independent_parts, read_part
 from callshape.analyzer.views.components import regroup
+lazy from callshape.analyzer.readers import recording
 
 BYTES_PER_SECOND = 10_000_000  # of reading, roughly
 
 Part = tuple[Path, ...]  # files that must be read together
 Components = Mapping[str, Sequence[str]]
-Result = TypeVar("Result")
 
 
 class Source(Struct, frozen=True):
@@ -47,8 +47,6 @@ class Source(Struct, frozen=True):
         """A recording can be cut between runs, unless objects are followed across them."""
         if self.view == "objects" or not part[0].is_dir():
             return [part]
-        from callshape.analyzer.readers import recording
-
         return [(path,) for path in recording.parts(part[0])]
 
     def _traces(
@@ -89,7 +87,7 @@ def gather(traces: Iterable[Trace]) -> list[TraceSet]:
     return [joined[name] for name in sorted(joined)]
 
 
-def by_part(
+def by_part[Result](
     work: Callable[[Iterable[Trace]], Result], traces: Iterable[Trace], in_order: bool = False
 ) -> Iterable[tuple[Result, bool]]:
     """Do the work on each part of the input, and tell whether it is a recording that lost calls.
@@ -106,7 +104,7 @@ def by_part(
     return spread(partial(_work_on, work, read, Path.cwd()), parts, seconds)
 
 
-def _work_on(
+def _work_on[Result](
     work: Callable[[Iterable[Trace]], Result],
     read: Callable[..., Iterator[Trace]],
     home: Path,

@@ -16,6 +16,7 @@ from callshape.analyzer.core.settings import load_settings
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.reports.terminal import progress
 from callshape.analyzer.sources import Source
+lazy from callshape.analyzer.regression.check import diff_baselines
 
 
 @click.command("diff")
@@ -37,8 +38,6 @@ def command(
     settings = load_settings(Path.cwd()).or_strict(strict)
     with progress("Comparing"):
         if all(path.is_dir() and api.holds_models(path) for path in (old, new)):
-            from callshape.analyzer.regression.check import diff_baselines
-
             report = diff_baselines(old, new, settings, illustrated=bool(output.html))
         else:
             models = _models([old, new], reading, options)

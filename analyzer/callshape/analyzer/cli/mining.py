@@ -8,6 +8,7 @@ import click
 
 from callshape.analyzer.cli.reading import scheduler_option
 from callshape.analyzer.mining.options import Classifier, Learner, MineOptions
+lazy from callshape.analyzer.mining.rules.given import read_rules
 
 support_option = click.option(
     "--support",
@@ -54,8 +55,6 @@ def mining_options(command: Callable[..., Any]) -> Callable[..., Any]:
         if no_steering and (approximate or rule_file):
             raise click.UsageError("--no-steering goes with neither --approximate nor --rules")
         if rule_file:
-            from callshape.analyzer.mining.rules.given import read_rules
-
             choices["rules"] = read_rules(rule_file)
         choices["steering"] = "off" if no_steering else "approximate" if approximate else "exact"
         return command(options=MineOptions.of(**choices), **rest)

@@ -13,6 +13,7 @@ from callshape.analyzer.core.findings import failing
 from callshape.analyzer.core.names import printable
 from callshape.analyzer.core.report import Report
 from callshape.analyzer.reports import formats, terminal
+lazy from callshape.analyzer.reports import html
 
 
 class Output(NamedTuple):
@@ -46,8 +47,6 @@ def report_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def emit(report: Report, output: Output, *, models: bool = False) -> int:
     """Print a report and return the exit status. `models` describes them in text output too."""
     if output.html:
-        from callshape.analyzer.reports import html
-
         files.write(output.html, html.render(report))
     if output.format == "text":
         terminal.show(report, models=models)

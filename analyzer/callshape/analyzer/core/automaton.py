@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, reduce
 from operator import getitem
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -17,7 +17,6 @@ from callshape.analyzer.core.traces import Values
 
 START = 0
 States = frozenset[int]
-Node = TypeVar("Node", bound=Hashable)
 
 
 class Transition(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -33,11 +32,11 @@ class Position(dict[str, "Position"]):
 
     __slots__ = ("accepting", "automaton", "states")
 
-    def __init__(self, automaton: "Automaton", states: States) -> None:
+    def __init__(self, automaton: Automaton, states: States) -> None:
         self.automaton, self.states = automaton, states
         self.accepting = not states.isdisjoint(automaton.accepting)
 
-    def __missing__(self, event: str) -> "Position":
+    def __missing__(self, event: str) -> Position:
         self[event] = self.automaton.position(self.automaton.step(self.states, event))
         return self[event]
 
@@ -47,7 +46,7 @@ class Automaton(Struct, frozen=True, dict=True):
     accepting: dict[int, int]  # for each accepting state, how many training traces end there
 
     @classmethod
-    def build(
+    def build[Node: Hashable](
         cls,
         start: Node,
         accepting: Mapping[Node, int],
@@ -99,7 +98,7 @@ class Automaton(Struct, frozen=True, dict=True):
     def guarded(self) -> bool:
         return any(transition.guard is not None for transition in self.transitions)
 
-    def same_graph(self, other: "Automaton") -> bool:
+    def same_graph(self, other: Automaton) -> bool:
         """Whether the two differ at most in counts and guards."""
         if len(self.transitions) != len(other.transitions):
             return False
@@ -141,7 +140,9 @@ class Automaton(Struct, frozen=True, dict=True):
         return self.after(events, values).accepting
 
 
-def reachable(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
+def reachable[Node: Hashable](
+    starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]
+) -> set[Node]:
     seen = set(starts)
     todo = list(seen)
     while todo:

@@ -66,12 +66,12 @@ class Receiver(Struct, eq=False):
     """One object. Calls on the same object carry the very same Receiver."""
 
     type: str  # `shop.cart:Cart`
-    replaces: "Receiver | None" = None  # had its address, and so is gone
+    replaces: Receiver | None = None  # had its address, and so is gone
 
 
 class Call(Struct, eq=False, gc=False):
     function: Function
-    caller: "Call | None"  # the nearest recorded call above it
+    caller: Call | None  # the nearest recorded call above it
     site: Site | None = None  # the line in the caller that made it
     receiver: Receiver | None = None
     values: Values | None = None  # complete when the call ends
@@ -80,7 +80,7 @@ class Call(Struct, eq=False, gc=False):
     error: str = ""  # the type of what it raised, where the hook can see that
     started: int = 0  # in nanoseconds since 1970, if the recording has times
     ended: int = 0
-    made: "list[Step | Call] | None" = None  # kept by the `calls` view while the call is open
+    made: list[Step | Call] | None = None  # kept by the `calls` view while the call is open
 
 
 class Run(Struct):

@@ -9,27 +9,25 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.connection import wait
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 class Pool(ProcessPoolExecutor):
     """The standard pool waits for ever for the rest of a result whose worker died sending it."""
 
-    def __init__(self, cores: int, prepare: Callable[[], None]) -> None:
+    def __init__(self, prepare: Callable[[], None]) -> None:
         context = multiprocessing.get_context("spawn")  # a progress thread may be running
-        super().__init__(cores, context, _follow_parent, (prepare,))
+        super().__init__(None, context, _follow_parent, (prepare,))
         self._changing, self._killed = threading.Lock(), False
 
-    def submit(self, work: Callable[..., Result], /, *args: Any, **named: Any) -> Future[Result]:
+    def submit[Result](
+        self, work: Callable[..., Result], /, *args: Any, **named: Any
+    ) -> Future[Result]:
         with self._changing, _holding_ctrl_c():
             if self._killed:
                 raise BrokenExecutor
             known = set(self._processes)
             future = super().submit(work, *args, **named)
-            # Python 3.11 prints a traceback if a pool with cancelled work is killed.
-            future.cancel = lambda: False  # type: ignore[method-assign]
             for new in self._processes.keys() - known:
                 sentinel = self._processes[new].sentinel
                 threading.Thread(target=self._watch, args=(sentinel,), daemon=True).start()

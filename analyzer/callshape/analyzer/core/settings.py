@@ -14,7 +14,7 @@ class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()  # patterns of functions and events that are never judged
     strict: bool = False
 
-    def or_strict(self, strict: bool) -> "Settings":
+    def or_strict(self, strict: bool) -> Settings:
         return self._replace(strict=self.strict or strict)
 
 

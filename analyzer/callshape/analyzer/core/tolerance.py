@@ -47,7 +47,7 @@ class Odds:
         bits, known = place.end
         return (max(rarest, bits), departures) if known else (rarest, [*departures, bits])
 
-    def place(self, states: States) -> "_Place":
+    def place(self, states: States) -> _Place:
         if states not in self._places:
             self._places[states] = _Place(self, states)
         return self._places[states]
@@ -78,7 +78,7 @@ class _Place(dict[str, tuple["_Place", float, bool]]):
         self._once = [*taken.values(), ends].count(1)
         self.end = self._rate(ends, not states.isdisjoint(automaton.accepting))
 
-    def __missing__(self, event: str) -> tuple["_Place", float, bool]:
+    def __missing__(self, event: str) -> tuple[_Place, float, bool]:
         following = self._odds.automaton.step(self._states, event)
         bits, known = self._rate(self._taken.get(event, 0), bool(following))
         if not known:

@@ -84,7 +84,7 @@ class TraceSet:
         if trace.concurrent:
             self.concurrent |= trace.concurrent
 
-    def extend(self, later: "TraceSet") -> None:
+    def extend(self, later: TraceSet) -> None:
         """Give the same result as adding the traces of `later` one by one."""
         for ours, theirs in (self.counts, later.counts), (self.negatives, later.negatives):
             for events, count in theirs.items():

@@ -12,15 +12,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import TYPE_CHECKING, TypeVar
+lazy from concurrent.futures import BrokenExecutor, Executor
 
 from callshape.analyzer.core.errors import CallshapeError
+lazy from callshape.analyzer.core.pool import Pool
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 Choice = Callable[[float], "Executor | None"]  # given the seconds that others could take over
 
 WORTH_SPREADING = 2.0  # seconds; below that, starting processes and copying results eat the gain
@@ -30,7 +26,7 @@ _choice: ContextVar[Choice] = ContextVar("workers", default=lambda _: None)
 _one_at_a_time = threading.Lock()  # threads share the catching of warnings, and cached judges
 
 
-def spread(
+def spread[Piece, Result](
     work: Callable[[Piece], Result], pieces: Sequence[Piece], seconds: Sequence[float]
 ) -> Iterator[Result]:
     """Do the work on each piece. `seconds` is a rough estimate for each."""
@@ -38,8 +34,6 @@ def spread(
     if executor is None:
         yield from map(work, pieces)
         return
-    from concurrent.futures import BrokenExecutor
-
     batches = list(_batches(pieces, seconds))
     try:
         for results, notices in executor.map(partial(_run, work), batches):
@@ -60,7 +54,7 @@ def _choosing(choice: Choice) -> Iterator[None]:
 
 
 @contextmanager
-def on_executor(executor: "Executor") -> Iterator[None]:
+def on_executor(executor: Executor) -> Iterator[None]:
     """Within this block, read files and learn models on the executor."""
     with _choosing(lambda _: executor):
         yield
@@ -85,12 +79,10 @@ def on_local_cores() -> Iterator[None]:
     """Start a process for each core, once there is work that gains from them."""
 
     @cache
-    def pool() -> "Executor | None":
-        from callshape.analyzer.core.pool import Pool
-
-        if (cores := getattr(os, "process_cpu_count", os.cpu_count)() or 1) == 1:
+    def pool() -> Executor | None:
+        if os.process_cpu_count() in (1, None):
             return None
-        executor = stack.enter_context(Pool(cores, collect_rarely))
+        executor = stack.enter_context(Pool(collect_rarely))
         stack.callback(executor.kill)
         return executor
 
@@ -104,7 +96,7 @@ def collect_rarely() -> None:
     atexit.register(gc.freeze)  # or Python would look at them all again as it ends
 
 
-def _batches(pieces: Sequence[Piece], seconds: Sequence[float]) -> Iterator[Sequence[Piece]]:
+def _batches[Piece](pieces: Sequence[Piece], seconds: Sequence[float]) -> Iterator[Sequence[Piece]]:
     first, load = 0, 0.0
     for end, cost in enumerate(seconds, 1):
         if (load := load + cost) >= BATCH or end == len(pieces):
@@ -112,7 +104,7 @@ def _batches(pieces: Sequence[Piece], seconds: Sequence[float]) -> Iterator[Sequ
             first, load = end, 0.0
 
 
-def _run(
+def _run[Piece, Result](
     work: Callable[[Piece], Result], batch: Sequence[Piece]
 ) -> tuple[list[Result], list[Warning | str]]:
     with _one_at_a_time, warnings.catch_warnings(record=True, action="always") as caught:

@@ -18,6 +18,8 @@ from callshape.analyzer.mining.parameters import common_parameters
 from callshape.analyzer.mining.rules import with_grown_rules
 from callshape.analyzer.mining.rules.pairs import PairRules
 from callshape.analyzer.mining.tolerance import calibrate
+lazy from callshape.analyzer.mining.guards.habits import learn_habits
+lazy from callshape.analyzer.mining.rules.given import rules_for
 
 _LEARNERS = {"auto": "evidence.learner", "efsm": "guards.efsm"}  # imported when they are used
 _DEFAULTS = MineOptions()
@@ -42,8 +44,6 @@ def mine(traces: TraceSet, options: MineOptions) -> Model:
     if steered:
         notes += spurious.kept_out(model, traces, options.k)
     if options.learner == "efsm":
-        from callshape.analyzer.mining.guards.habits import learn_habits
-
         model = replace(model, habits=learn_habits(traces, model.automaton))
     return replace(
         model,
@@ -58,8 +58,6 @@ def _rules(
     traces: TraceSet, options: MineOptions, pairs: PairRules | None = None
 ) -> Sequence[Rule]:
     if options.rules is not None:
-        from callshape.analyzer.mining.rules.given import rules_for
-
         return rules_for(traces, options.rules)
     holding = (pairs or PairRules(traces, options.pair_support)).holding()
     support = SUPPORT if options.support is None else options.support

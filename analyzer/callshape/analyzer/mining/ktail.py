@@ -99,7 +99,7 @@ def _merge_steered(
 class _Edge:
     __slots__ = ("target", "visits")
 
-    def __init__(self, target: "_State") -> None:
+    def __init__(self, target: _State) -> None:
         self.target, self.visits = target, 0
 
 
@@ -108,7 +108,7 @@ class _State(dict[tuple[str, int], _Edge]):
 
     __slots__ = ("history", "number", "owed", "states")
 
-    def __init__(self, states: "_States", future: int, history: int, owed: int) -> None:
+    def __init__(self, states: _States, future: int, history: int, owed: int) -> None:
         self.states, self.history, self.owed = states, history, owed
         self.number = states.numbers.setdefault((future, history), len(states.numbers))
 

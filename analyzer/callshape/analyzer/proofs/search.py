@@ -32,7 +32,7 @@ class _Node:
     route: Route
     cost: float
     states: States  # of the model, before this goal's first step; once proved, after its last
-    waiting: list["_Attempt"] = field(default_factory=list)
+    waiting: list[_Attempt] = field(default_factory=list)
     results: set[tuple[tuple[str, ...], ...]] = field(default_factory=set)
     candidates: Iterator[Candidate] | None = None  # ranked only when the goal's turn comes
     proof: Tree | None = None

@@ -120,7 +120,7 @@ def _spellings(model: Model, event: str) -> set[str]:
 def _value(text: str) -> Value:
     try:
         value: Value = msgspec.json.decode(text, type=Value)
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         return {"True": True, "False": False, "None": None}.get(text, text)
     return value
 

@@ -43,7 +43,7 @@ class Template(NamedTuple):
                 found.append((prod(share for share, _ in choice), text))
         return sorted(found, key=lambda filling: -filling[0])[:_FILLINGS]
 
-    def frame(self, names: Container[str]) -> "Frame | None":
+    def frame(self, names: Container[str]) -> Frame | None:
         """The template without its one parameter that is among `names`, if there is just one."""
         places = [n for n, part in enumerate(self.parts) if n and part in names]
         if len(places) != 1:

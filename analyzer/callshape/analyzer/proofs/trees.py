@@ -11,9 +11,9 @@ _GREEDY = re.compile(r"\b(?:now|let|by|d?intuition|firstorder)\b.")
 
 class Tree(NamedTuple):
     tactic: str
-    branches: tuple["Tree", ...] = ()  # one for each goal that the tactic leaves
+    branches: tuple[Tree, ...] = ()  # one for each goal that the tactic leaves
 
-    def nodes(self) -> Iterator["Tree"]:
+    def nodes(self) -> Iterator[Tree]:
         yield self
         for branch in self.branches:
             yield from branch.nodes()

@@ -13,7 +13,7 @@ from callshape.analyzer.pytest_plugin import FORMATS
 from callshape.analyzer.reports import formats, terminal
 
 if TYPE_CHECKING:
-    from _pytest.terminal import TerminalReporter
+    from _pytest.terminal import TerminalReporter  # public only from pytest 8.4
 
 
 def write_files(report: Report, config: pytest.Config) -> None:

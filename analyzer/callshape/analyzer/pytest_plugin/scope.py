@@ -58,7 +58,7 @@ def locations(package: str) -> list[Path]:
     top, *rest = package.split(".")
     try:
         spec = getattr(sys.modules.get(top), "__spec__", None) or find_spec(top)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         spec = None
     places = (spec.submodule_search_locations or filter(None, [spec.origin])) if spec else ()
     paths = [Path(place, *rest) for place in places]

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, MutableSequence, Seque
 from functools import reduce
 from itertools import islice
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
 Column = MutableSequence[Any]  # an array, or a list if some item fits in none
 Places = MutableSequence[int]  # rows of the columns
 
@@ -23,7 +22,7 @@ def picker(rows: Places) -> Callable[[Sequence[Any]], Sequence[Any]]:
     return itemgetter(*rows) if len(rows) > 1 else lambda column: [column[rows[0]]]
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     rest = iter(items)
     while batch := list(islice(rest, _BATCH)):
         yield batch
@@ -40,7 +39,7 @@ def extended(column: Column, items: list[Any]) -> Column:
         try:
             column.fromlist(items)
             return column
-        except (OverflowError, TypeError):
+        except OverflowError, TypeError:
             column = column.tolist()
     column += items
     return column

@@ -47,7 +47,7 @@ class Step(NamedTuple):
     def values(self) -> Values:
         return {f"p{n}": p for n, p in enumerate(self.parameters + [";"] * self.chained, 1)}
 
-    def singles(self) -> list["Step"]:
+    def singles(self) -> list[Step]:
         """`rewrite a, b in H` as `rewrite a in H` and `rewrite b in H`; none without a list."""
         clauses = (token.start() for token in _outer(self.text) if token[0] in _CLAUSES)
         end = next(clauses, len(self.text))

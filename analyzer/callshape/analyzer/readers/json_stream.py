@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import msgspec
 
@@ -21,7 +21,6 @@ from callshape.analyzer.readers.files import limits
 from callshape.analyzer.readers.files.streams import Input
 from callshape.analyzer.readers.formats import CONSOLE_SPAN, has_console_spans
 
-Shape = TypeVar("Shape")
 Record = tuple[int, Any]  # with the line on which it starts
 
 WINDOW = 2**20  # characters: a value up to this size is parsed in one go
@@ -39,7 +38,7 @@ _NOTHING = re.compile(r"(?!)")
 _decode = json.JSONDecoder().raw_decode
 
 
-def typed(source: Input, record: object, shape: type[Shape], line: int) -> Shape:
+def typed[Shape](source: Input, record: object, shape: type[Shape], line: int) -> Shape:
     """Check a record against the shape that its format gives it."""
     holder = _holder(shape)  # type: ignore[arg-type]
     try:

@@ -119,7 +119,7 @@ def _describes(file: Path, functions: Mapping[str, Takers]) -> bool:
     """Whether a model file is whole and true, as it may not be after a merge."""
     try:
         stored = {model.name: model.automaton for model in models.read(file)}
-    except (CallshapeError, FileNotFoundError):
+    except CallshapeError, FileNotFoundError:
         return False
     return stored.keys() == functions.keys() and all(
         stored[function].accepts(events)

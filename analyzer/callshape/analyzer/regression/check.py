@@ -17,6 +17,7 @@ from callshape.analyzer.regression import baseline, models, snapshot
 from callshape.analyzer.regression.comparison import Comparison
 from callshape.analyzer.regression.sides import Suites
 from callshape.analyzer.regression.snapshot import Observation, Snapshot
+lazy from callshape.analyzer.checking.models.alignment import align
 
 TITLE = "Regression check"
 MODELS = "models.json"
@@ -141,8 +142,6 @@ def _report(comparison: Comparison, findings: Iterable[Finding], illustrated: bo
     report = Report(TITLE, (), [*findings, *comparison.idle_ignores()], summary)
     if not illustrated:
         return report
-    from callshape.analyzer.checking.models.alignment import align
-
     now = {function: models.illustrate(function, run) for function in sorted(run.paths)}
     changed = {f for cause in comparison.causes for f in cause.functions} & old.paths.keys()
     was = {function: models.learn(function, old.paths[function]) for function in sorted(changed)}

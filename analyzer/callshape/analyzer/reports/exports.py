@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+lazy import networkx
+
 from callshape.analyzer.core.automaton import START, Transition
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.names import printable
@@ -37,8 +39,6 @@ def mermaid(models: Sequence[Model]) -> str:
 
 def graphml(models: Sequence[Model]) -> str:
     """One graph, whose nodes say which model they belong to."""
-    import networkx
-
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
     for index, model in enumerate(models):
         name, automaton = printable(model.name), model.automaton

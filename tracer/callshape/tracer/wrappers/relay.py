@@ -16,7 +16,6 @@ from callshape.tracer.session import active
 # `warnings` and `logging` pass over the frames of the import system when they count `stacklevel`.
 _HIDDEN = "<callshape wrapper, to be skipped like importlib._bootstrap>"
 _AWAITABLE = 0x100
-_FRAMES_PER_CALL = 2 if sys.version_info < (3, 12) else 1  # the wrapper, and on 3.11 also wrapt
 _CALLS_PER_LOAN = 8
 
 
@@ -125,8 +124,8 @@ def _borrow_depth(wrappers: int) -> int:
     """Raise the recursion limit by the frames that nested wrappers take from the program."""
     if wrappers % _CALLS_PER_LOAN != _CALLS_PER_LOAN - 1:
         return 0
-    sys.setrecursionlimit(sys.getrecursionlimit() + _CALLS_PER_LOAN * _FRAMES_PER_CALL)
-    return _CALLS_PER_LOAN * _FRAMES_PER_CALL
+    sys.setrecursionlimit(sys.getrecursionlimit() + _CALLS_PER_LOAN)
+    return _CALLS_PER_LOAN
 
 
 def _return_depth(call: _Call, loan: int) -> None:

@@ -7,14 +7,11 @@ expanded once, so the time is near linear. The overlap is a good one, not always
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
-from typing import TypeVar
 
 from callshape.analyzer.checking.models.guards import alike
 from callshape.analyzer.core.automaton import START, Automaton, Transition
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.report import AlignedTransition, Alignment, Side
-
-Item = TypeVar("Item", bound=Hashable)
 
 
 def align(old: Model, new: Model) -> Alignment:
@@ -39,7 +36,7 @@ def align(old: Model, new: Model) -> Alignment:
     )
 
 
-def _sides(old: Iterable[Item], new: Iterable[Item]) -> dict[Item, Side]:
+def _sides[Item: Hashable](old: Iterable[Item], new: Iterable[Item]) -> dict[Item, Side]:
     sides: dict[Item, Side] = dict.fromkeys(new, "new")
     for item in dict.fromkeys(old):
         sides[item] = "both" if item in sides else "old"

@@ -85,7 +85,7 @@ class _Version:
     def _known(self, names: Iterable[str]) -> frozenset[str]:
         return frozenset("?" if n in self.unmatched else self.alias.get(n, n) for n in names)
 
-    def sort(self, key: "Key") -> dict[Hashable, list[str]]:
+    def sort(self, key: Key) -> dict[Hashable, list[str]]:
         groups = defaultdict(list)
         for full, name in self.unmatched.items():
             if (value := key(self, full, name)) is not None:

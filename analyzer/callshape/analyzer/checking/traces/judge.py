@@ -5,6 +5,7 @@ from functools import cache, cached_property, lru_cache, reduce
 from itertools import accumulate, takewhile
 from operator import attrgetter, getitem
 from typing import Any
+lazy import pickle
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,8 @@ from callshape.analyzer.core.automaton import START, Automaton, States, reachabl
 from callshape.analyzer.core.findings import Finding
 from callshape.analyzer.core.model import Model
 from callshape.analyzer.core.traces import Events, Pairs, Trace
+lazy from callshape.analyzer.checking.traces import habits
+lazy from callshape.analyzer.checking.traces.guards import Explainer
 
 REMEMBERED = 1 << 16  # rulings
 
@@ -54,13 +57,9 @@ class Judge:
         self.by_order = lru_cache(REMEMBERED)(self._by_order)
 
     def _make_explainer(self, name: str) -> Callable[[Trace], Finding | None]:
-        from callshape.analyzer.checking.traces.guards import Explainer
-
         return Explainer(self.models[name])
 
     def by_values(self, trace: Trace, by_order: Ruling) -> Ruling | None:
-        from callshape.analyzer.checking.traces import habits
-
         model = self.models[by_order.model]
         finding = self._explainer(model.name)(trace)
         if not finding and model.habits:
@@ -91,8 +90,6 @@ class Judge:
 
     @cached_property
     def _pickled(self) -> bytes:
-        import pickle
-
         models = [replace(model, examples=(), findings=()) for model in self.models.values()]
         return pickle.dumps((models, self._strict))
 
@@ -102,8 +99,6 @@ class Judge:
 
 @lru_cache(1)
 def _unpickled(pickled: bytes) -> Judge:
-    import pickle
-
     return Judge(*pickle.loads(pickled))
 
 

@@ -25,7 +25,7 @@ class Group(Struct):
     count: int
     ids: tuple[str, ...]
 
-    def extend(self, later: "Group") -> None:
+    def extend(self, later: Group) -> None:
         ours, theirs = self.example.events, later.example.events
         if (len(theirs), theirs) < (len(ours), ours):
             self.example, self.reason = later.example, later.reason
@@ -45,7 +45,7 @@ class Tally(Struct):
     ids: list[str] = []  # of every trace, if that was asked for,
     rulings: list[Ruling] = []  # and for each its ruling, which equal traces share
 
-    def extend(self, later: "Tally") -> None:
+    def extend(self, later: Tally) -> None:
         self.traces += later.traces
         self.unjudged += later.unjudged
         self.flagged += later.flagged

@@ -7,7 +7,6 @@ achieved, the next cannot undo. docs/default-learner.md has the whole method.
 
 from collections.abc import Callable, Mapping, Sequence
 from math import exp, log
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,8 +23,6 @@ from callshape.analyzer.mining.evidence.unfolding import unfold
 from callshape.analyzer.mining.monitor import MONITORS, Monitor
 from callshape.analyzer.mining.options import MineOptions
 from callshape.analyzer.mining.steering import broken_rules
-
-T = TypeVar("T")
 
 FEW_KINDS = 40  # of event, for a model made of rules and switches alone
 LOOSER = 1.1  # how many more choices that model may leave
@@ -54,7 +51,7 @@ def learn(
     return draft.automaton, [rule for rule in rules if rule not in dropped] if dropped else rules
 
 
-def _or_rules_alone(draft: "_Draft", rules: Sequence[Rule], monitor: type[Monitor]) -> "_Draft":
+def _or_rules_alone(draft: _Draft, rules: Sequence[Rule], monitor: type[Monitor]) -> _Draft:
     """Where frequencies tell about a test generator, one state that rules split may do as well."""
     if len(draft.automaton.events) > FEW_KINDS:
         return draft
@@ -109,7 +106,7 @@ class _Draft(Struct):
             broken = self.broken(broken)
         self.left_broken = broken
 
-    def _steer_by_first(self, ranked: list[T], monitor: Callable[[list[T]], Monitor]) -> None:
+    def _steer_by_first[T](self, ranked: list[T], monitor: Callable[[list[T]], Monitor]) -> None:
         """Steer by as many as will leave a model that does more than memorise the traces."""
         thinnest = taken_once(self.automaton) + max(UNSETTLED, len(self.counts))
         while ranked:

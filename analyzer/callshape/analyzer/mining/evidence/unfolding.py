@@ -1,25 +1,22 @@
 """Runs traces through a step function, and keeps the states and transitions that they use."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Generic, TypeVar
 
 from callshape.analyzer.core.automaton import Automaton
 from callshape.analyzer.core.traces import Events
 
-State = TypeVar("State", bound=Hashable)
 
-
-class _Edge(Generic[State]):
+class _Edge[State: Hashable]:
     __slots__ = ("target", "visits")
 
-    def __init__(self, target: "_Node[State]") -> None:
+    def __init__(self, target: _Node[State]) -> None:
         self.target, self.visits = target, 0
 
 
-class _Node(dict[str, _Edge[State]]):
+class _Node[State: Hashable](dict[str, _Edge[State]]):
     __slots__ = ("ends", "state", "unfolding")
 
-    def __init__(self, unfolding: "Unfolding[State]", state: State) -> None:
+    def __init__(self, unfolding: Unfolding[State], state: State) -> None:
         self.unfolding, self.state, self.ends = unfolding, state, 0
 
     def __missing__(self, event: str) -> _Edge[State]:
@@ -27,7 +24,7 @@ class _Node(dict[str, _Edge[State]]):
         return edge
 
 
-class Unfolding(dict[State, _Node[State]]):
+class Unfolding[State: Hashable](dict[State, _Node[State]]):
     """The step function is called once for each transition."""
 
     def __init__(self, start: State, step: Callable[[State, str], State]) -> None:
@@ -57,7 +54,7 @@ class Unfolding(dict[State, _Node[State]]):
         return Automaton.build(self.start, accepting, self.edges())
 
 
-def unfold(
+def unfold[State: Hashable](
     counts: Mapping[Events, int], start: State, step: Callable[[State, str], State]
 ) -> Automaton:
     unfolding = Unfolding(start, step)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, count, repeat
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,9 @@ from callshape.analyzer.core.traces import Value, Values
 MANY = 100  # names; further ones count if one in so many rows has them
 
 Ints = NDArray[np.integer[Any]]
-Level = TypeVar("Level", bound=Value)
 
 
-class Column(Generic[Level]):
+class Column[Level: Value]:
     """One value for each row, held as its index among the distinct values, the levels.
 
     The levels are in order: numbers from the least, then strings, then None.

@@ -4,6 +4,7 @@ from callshape.analyzer.core.rules import Rule
 from callshape.analyzer.core.traces import TraceSet
 from callshape.analyzer.mining.options import SUPPORT
 from callshape.analyzer.mining.rules.pairs import PairRules
+lazy from callshape.analyzer.mining.rules.growth import grow
 
 
 def mine_rules(
@@ -20,6 +21,4 @@ def with_grown_rules(
     """Add the rules that are longer or weaker than the pairs which always hold."""
     if max_length == 2 and confidence == 1:
         return pairs
-    from callshape.analyzer.mining.rules.growth import grow
-
     return sorted(pairs + grow(traces, support, confidence, max_length))

@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+lazy from difflib import get_close_matches
 
 from callshape.analyzer.core.errors import CallshapeError
 from callshape.analyzer.core.names import short, shorten
@@ -79,8 +80,6 @@ def require_known_names(book: RuleBook, sets: Sequence[TraceSet]) -> None:
 
 
 def _unknown(noun: str, name: str, known: Collection[str]) -> CallshapeError:
-    from difflib import get_close_matches
-
     hint = "".join(f"; did you mean {c!r}?" for c in get_close_matches(name, sorted(known), 1))
     return CallshapeError(f"the rules name the {noun} {name!r}, which the traces lack{hint}")
 

@@ -78,7 +78,7 @@ class PairRules:
         trace: Events,
         events: Iterable[str],
         watched: dict[str, int],
-        misses: dict[str, "_Misses"],
+        misses: dict[str, _Misses],
     ) -> bool:
         """Note the watched consequences that do not come before their premise, if there are any."""
         bit, absent, struck = self._bit, self._everything, False

@@ -24,7 +24,7 @@ def calls(index: Index, stretch: Stretch, run: Run) -> Iterator[Call]:
     return replay.timed(words) if index.about.times else replay.calls(words)
 
 
-def _blocks(index: Index, stretch: Stretch) -> Iterator["array[int]"]:
+def _blocks(index: Index, stretch: Stretch) -> Iterator[array[int]]:
     for offset in range(stretch.start, stretch.end, _BLOCK):
         with index.events.open("rb") as file:  # not kept open, as a Run may be left half read
             file.seek(offset)
@@ -43,9 +43,9 @@ def _calls_back(leaf: Edge, edge: Edge) -> bool:
 
 
 class _Call(Call):
-    caller: "_Call | None"
+    caller: _Call | None
     step: Edge = cast(Edge, None)
-    leaf: "_Call | None" = None  # its last call outside, which is open until the next event
+    leaf: _Call | None = None  # its last call outside, which is open until the next event
     waits: int = 0  # for how many ends, its own included, if a generator is below it
 
 

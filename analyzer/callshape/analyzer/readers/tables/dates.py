@@ -11,6 +11,7 @@ from datetime import date
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, get_args
+lazy from fractions import Fraction
 
 from callshape.analyzer.readers.options import DateOrder
 
@@ -52,8 +53,6 @@ def moment(text: str, order: str) -> tuple[Moment, Frame]:
     midnight, frame, half = _midnight(before, after, order)
     within: Moment = int(second + part.ljust(9, "0"))
     if len(part) > 9:
-        from fractions import Fraction
-
         within = Fraction(within, 10 ** (len(part) - 9))
     if within >= _LONGEST_MINUTE:
         raise ValueError

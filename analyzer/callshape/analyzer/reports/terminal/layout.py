@@ -11,6 +11,7 @@ from callshape.analyzer.core.names import counted
 from callshape.analyzer.core.report import Report, Verdict
 from callshape.analyzer.reports import wording
 from callshape.analyzer.reports.terminal.page import Lines, Page, by_turns, styled
+lazy from callshape.analyzer.reports.terminal.models import ModelsPage
 
 MOST_NOTES = 10
 
@@ -18,8 +19,6 @@ MOST_NOTES = 10
 def lay_out(report: Report, width: int | None, models: bool) -> Lines:
     page, sections = _FindingsPage(width), list[Lines]()
     if models:
-        from callshape.analyzer.reports.terminal.models import ModelsPage
-
         sections += ModelsPage(width).models(report.models, report.title)
     sections += page.findings(report.findings)
     sections += page.surprises(wording.most_surprising(report)), page.closing(report)
