@@ -1,5 +1,6 @@
 """What traced code calls, as `sys.monitoring` shows it: resources and callbacks are picked out."""
 
+import builtins
 import sys
 from functools import partial
 from types import (
@@ -9,6 +10,7 @@ from types import (
     MethodDescriptorType,
     MethodType,
     MethodWrapperType,
+    ModuleType,
     WrapperDescriptorType,
 )
 from typing import Any
@@ -45,17 +47,14 @@ class Callees:
             kind = type(callee)
             if kind is MethodType:
                 kind = type(callee := callee.__func__)
-            if kind is FunctionType or kind is type or kind is WrapperDescriptorType:
-                if id(callee) in self._dull:
-                    return None
-            elif kind is MethodDescriptorType:
+            if kind is MethodDescriptorType:
                 owner, target = self._methods.get(callee, _UNSEEN)
                 if owner is not type(first):
                     target = self._method(callee, first)
                 if target is not None:
                     self._recorder.leaf(target, _frame(1))
                 return None
-            elif kind is MethodWrapperType:
+            if id(callee) in self._dull or kind is MethodWrapperType:
                 return None
             function = None if kind is BuiltinFunctionType else objects.function_behind(callee)
             latest, target = self._known[id(python)].functions.get(offset, _UNSEEN)
@@ -125,6 +124,13 @@ class Callees:
             code = self._known[id(callee.__code__)]
             if code.target is None or code.role == "traced":
                 self._dull[id(callee)] = ref(callee, partial(self._dull.pop, id(callee)))
-        elif is_built_in and (kind is type or kind is WrapperDescriptorType):
+        elif (is_built_in and (kind is type or kind is WrapperDescriptorType)) or (
+            kind is BuiltinFunctionType and _is_in_module(callee)
+        ):
             self._dull[id(callee)] = callee
         return None
+
+
+def _is_in_module(function: BuiltinFunctionType) -> bool:
+    """Such as `math.sqrt`. Those of `builtins` are mostly called by name, which is cheaper yet."""
+    return type(function.__self__) is ModuleType and function.__self__ is not builtins
