@@ -37,6 +37,19 @@ def test_a_first_run_mines_and_never_imports_click(shop):
     assert models["Cart.add"].traces == 3
 
 
+def test_a_test_that_looks_through_all_modules_as_freezegun_does_imports_nothing(shop):
+    shop.write("tests/test_look.py", """
+        import sys
+        def test_look():
+            before = set(sys.modules)
+            for module in [sys.modules[name] for name in before if name.startswith("callshape")]:
+                for name in dir(module):
+                    getattr(module, name)
+            assert set(sys.modules) == before
+    """)  # fmt: skip
+    assert shop.run("--callshape", apart=True).status == 0
+
+
 def test_a_finding_can_be_acted_on_and_the_run_does_not_end_on_passed(shop):
     shop.update()
     shop.edit("shop/store.py", FLUSH, "")
