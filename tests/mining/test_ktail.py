@@ -77,6 +77,14 @@ def test_long_runs_merge_as_far_as_the_rules_allow_and_no_further(seed, monkeypa
         assert broken_rules(merged(automaton, p, q), model.rules)
 
 
+def test_long_rules_keep_apart_only_the_states_that_they_must():
+    for rng in map(random.Random, range(300)):
+        traces = [rng.choices("abc", k=rng.randint(3, 7)) for _ in range(2)]
+        model = ktail(traces, k=0, max_rule_length=3)
+        for p, q in combinations(range(model.automaton.size), 2):
+            assert broken_rules(merged(model.automaton, p, q), model.rules), traces
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_rules_that_others_imply_make_no_difference_to_the_merges(seed, monkeypatch):
     monkeypatch.setattr("callshape.analyzer.mining.ktail.LONG_RUN", 2)

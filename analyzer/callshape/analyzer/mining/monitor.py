@@ -81,7 +81,7 @@ class Monitor:
         return bits[0]
 
     def transitive(self) -> Self:
-        """The same check, in which a premise also sets the bits of its consequences' rules.
+        """The same check, in which `a -> b` and `b -> c` also give `a -> c`.
 
         That forbids nothing new, but makes the sets of nearby states nearly equal, so that
         little has to travel between them. The rules must hold on traces that trigger them.
@@ -90,11 +90,14 @@ class Monitor:
         masks = closed.masks = dict(self.masks)
         for kind, field in ("future", "opens"), ("past", "needs"):
             posts: dict[str, list[str]] = defaultdict(list)
-            for rule, _ in self.triggers:
+            implied: _Bits = defaultdict(int)
+            for rule, bit in self.triggers:
                 if rule.kind == kind and len(rule.pre) == len(rule.post) == 1:
                     posts[rule.pre[0]] += rule.post
+                    implied[rule.pre[0]] |= bit
             for pre in TopologicalSorter(posts).static_order():
-                bits = reduce(or_, [getattr(masks[event], field) for event in (pre, *posts[pre])])
+                implied[pre] = reduce(or_, [implied[event] for event in (pre, *posts[pre])])
+                bits = getattr(masks[pre], field) | implied[pre]
                 masks[pre] = masks[pre]._replace(**{field: bits})
         return closed
 
