@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from callshape.analyzer.core.traces import Trace
+from callshape.analyzer.core.traces import Events, Trace
 from callshape.analyzer.readers.files.streams import BLOCK, Input
 
 SAMPLE = 30  # lines
 _SUSPICIOUS_LINES = 10
+_SHORT, _MOST_KNOWN = 200, 2**14
 _STAMP = r".{0,40}?(\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d)"
 _BRACKETS = r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>"
 _HEADER = r"(?i)(?=(.*\s)?(case|trace)_?(id)?\b)(?=(.*\s)?(event|activity)\b)"
@@ -17,15 +18,20 @@ _HEADER = r"(?i)(?=(.*\s)?(case|trace)_?(id)?\b)(?=(.*\s)?(event|activity)\b)"
 def read(source: Input) -> Iterator[Trace]:
     if not source.options.input_format:
         _question(source)
-    names, file = source.names, source.name
-    name = names.__getitem__
+    name, file = source.names.__getitem__, source.name
+    known: dict[str, Events] = {}  # short lines come again and again
     for number, line in source.lines():
+        if events := known.get(line):
+            yield Trace(f"{file}:{number}", events)
+            continue
         if line == "{" and not source.options.input_format:
             cause = "JSON seems to start here; give --input-format json for spans, or else text"
             raise source.error(cause, number)
         events = tuple(map(name, line.split() if len(line) <= BLOCK else _words(line)))
         if not all(events):  # a word of nothing but invisible characters
             events = tuple(filter(None, events))
+        if len(line) <= _SHORT and len(known) < _MOST_KNOWN:
+            known[line] = events
         if events:
             yield Trace(f"{file}:{number}", events)
 
