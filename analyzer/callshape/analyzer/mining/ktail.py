@@ -26,6 +26,7 @@ LONG_RUN, MOST_RUNS = 1_000, 32
 RIVALS = 250  # the latest states with its future into which a state may try to merge
 
 Edges = list[tuple[int, str, int, int]]
+Future = int | str  # a number, or the only next event if k is 1
 
 
 def learn(traces: TraceSet, k: int, monitor: Monitor) -> tuple[Automaton, bool]:
@@ -43,17 +44,19 @@ def learn(traces: TraceSet, k: int, monitor: Monitor) -> tuple[Automaton, bool]:
 
 def _merge_in_bulk(
     tree: PrefixTree, monitor: Monitor, k: int
-) -> tuple[list[int], Edges, dict[int, int]]:
+) -> tuple[list[Future], Edges, dict[int, int]]:
     """The future of each state, the edges, and how many traces end where."""
     futures, states = _futures(tree, k), _States(monitor)
-    nodes = islice(zip(tree.parent, tree.event, futures, tree.visits, strict=True), 1, None)
-    at = [states[futures[ROOT], monitor.start, 0]]
-    for last, owed in [*_debts(tree, monitor), (len(tree) - 1, 0)]:
-        for parent, event, future, visits in islice(nodes, last + 1 - len(at)):
-            edge = at[parent][event, future]
+    debts, steps = dict(_debts(tree, monitor)), zip(tree.event, futures, strict=True)
+    at, done = {ROOT: states[next(steps)[1], monitor.start, 0]}, ROOT
+    for parent, last, visits in tree.stretches(debts):
+        state = at[parent]
+        for step in islice(steps, last - done):
+            edge = state[step]
             edge.visits += visits
-            at.append(edge.target)
-        at[last] = states[futures[last], at[last].history, owed]
+            state = edge.target
+        at[last] = states[futures[last], state.history, debts[last]] if last in debts else state
+        done = last
     ends: dict[int, int] = defaultdict(int)
     for node, weight in tree.ends.items():
         ends[at[node].number] += weight
@@ -78,12 +81,12 @@ def _debts(tree: PrefixTree, monitor: Monitor) -> Iterator[tuple[int, int]]:
 
 
 def _merge_steered(
-    futures: list[int], edges: Edges, ends: Iterable[int], monitor: Monitor
+    futures: list[Future], edges: Edges, ends: Iterable[int], monitor: Monitor
 ) -> list[int]:
     """For each state, the one that stands for it once all merges that steering allows are made."""
     steering = Steering(monitor.transitive(), len(futures), (edge[:3] for edge in edges), ends)
-    kept_apart: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=RIVALS))
-    shared: dict[int, int] = {}  # the history that all those have, which often rules them all out
+    kept_apart: dict[Future, deque[int]] = defaultdict(lambda: deque(maxlen=RIVALS))
+    shared: dict[Future, int] = {}  # the history that all those have, which often rules them out
     alike = Counter(futures)
     for state, future in enumerate(futures):
         if alike[future] == 1:
@@ -103,16 +106,16 @@ class _Edge:
         self.target, self.visits = target, 0
 
 
-class _State(dict[tuple[str, int], _Edge]):
+class _State(dict[tuple[str, Future], _Edge]):
     """The nodes with one future and history, and their edges by event and next future."""
 
     __slots__ = ("history", "number", "owed", "states")
 
-    def __init__(self, states: _States, future: int, history: int, owed: int) -> None:
+    def __init__(self, states: _States, future: Future, history: int, owed: int) -> None:
         self.states, self.history, self.owed = states, history, owed
         self.number = states.numbers.setdefault((future, history), len(states.numbers))
 
-    def __missing__(self, key: tuple[str, int]) -> _Edge:
+    def __missing__(self, key: tuple[str, Future]) -> _Edge:
         event, future = key
         history = self.states.monitor.forward(self.history, event) | self.owed
         if history == self.history:
@@ -121,14 +124,14 @@ class _State(dict[tuple[str, int], _Edge]):
         return edge
 
 
-class _States(dict[tuple[int, int, int], _State]):
+class _States(dict[tuple[Future, int, int], _State]):
     """By future, history, and the bits that all successors owe. The first two give the number."""
 
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
-        self.numbers: dict[tuple[int, int], int] = {}
+        self.numbers: dict[tuple[Future, int], int] = {}
 
-    def __missing__(self, key: tuple[int, int, int]) -> _State:
+    def __missing__(self, key: tuple[Future, int, int]) -> _State:
         state = self[key] = _State(self, *key)
         return state
 
@@ -140,21 +143,20 @@ class _States(dict[tuple[int, int, int], _State]):
         ]
 
 
-def _futures(tree: PrefixTree, k: int) -> list[int]:
-    """Number the nodes so that two get the same number exactly if their k-futures are equal."""
+def _futures(tree: PrefixTree, k: int) -> list[Future]:
+    """Label the nodes so that two get the same label exactly if their k-futures are equal."""
     # A first child is the next node, so only later children need a loop in Python.
     leaves = [node - 1 for node in tree.later] + [len(tree) - 1]
-    futures, classes = [0] * len(tree), 1
+    futures: list[Future] = [0] * len(tree)
+    classes = 1
     for depth in range(k):
         number: dict[Hashable, int] = defaultdict(count(1).__next__)
-        steps: Iterable[Hashable] = zip(tree.event, futures, strict=True) if depth else tree.event
-        entering = list(map(number.__getitem__, steps))
-        futures = entering[1:]
-        futures.append(0)
+        steps = zip(tree.event, futures, strict=True)
+        entering = list(map(number.__getitem__, steps)) if depth else tree.event
+        futures = [*entering[1:], 0]
         for leaf in leaves:
             futures[leaf] = 0
-        for node in tree.later:
-            parent = tree.parent[node]
+        for node, parent in tree.later.items():
             futures[parent] = number[futures[parent], entering[node]]
         if k > 2 and classes == (classes := len(set(futures))):
             break  # looking further tells no more nodes apart
