@@ -92,7 +92,7 @@ def on_local_cores() -> Iterator[None]:
 
 def collect_rarely() -> None:
     """For our own processes: they build millions of objects, and hardly any cycles."""
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(500_000, 50, 100)
     atexit.register(gc.freeze)  # or Python would look at them all again as it ends
 
 
