@@ -120,3 +120,12 @@ def test_a_method_call_takes_twelve_bytes(plain):
         for _ in range(10_000):
             item.size()
     assert the(plain, ".events").stat().st_size < 12.1 * 10_000
+
+
+def test_calls_may_be_nested_deeper_than_the_stack_of_c(plain):
+    plain.write("shop.py", "def dive(depth): return depth and dive(depth - 1)")
+    program = "import shop, sys; sys.setrecursionlimit(10**6); shop.dive(200_000); shop.dive(0)"
+    assert plain.command("-c", program).returncode == 0
+    mine = "from callshape.analyzer import *; print(mine(read('recording'))[0].traces)"
+    done = plain.python("-c", mine)
+    assert (done.returncode, done.stdout) == (0, "200002\n")

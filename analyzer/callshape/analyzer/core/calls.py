@@ -69,7 +69,7 @@ class Receiver(Struct, eq=False):
     replaces: Receiver | None = None  # had its address, and so is gone
 
 
-class Call(Struct, eq=False, gc=False):
+class Call(Struct, eq=False):  # with `gc=False`, freeing a long chain of callers would crash
     function: Function
     caller: Call | None  # the nearest recorded call above it
     site: Site | None = None  # the line in the caller that made it
