@@ -98,6 +98,12 @@ def test_one_word_in_a_column_does_not_make_text_of_its_numbers():
     assert [values["sum"] for values in trace.values] == [2.5, "unknown", 700]
 
 
+def test_a_dotted_code_in_a_column_does_not_make_text_of_its_numbers():
+    with pytest.warns(CallshapeWarning, match="in 'sum' is not a number"):
+        [trace] = read("case,event,sum\n1,a,2.5\n1,b,1.234.567\n1,c,700\n", values=True)
+    assert [values["sum"] for values in trace.values] == [2.5, "1.234.567", 700]
+
+
 def test_a_format_or_date_order_that_does_not_exist_is_refused():
     for option in {"input_format": "csv"}, {"date_order": "DMY"}:
         with pytest.raises(CallshapeError, match=r"must be .* or .*, not"):

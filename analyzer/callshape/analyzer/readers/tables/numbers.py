@@ -78,18 +78,11 @@ def _meanings(cells: list[str], decimal_comma: bool) -> dict[str, Value]:
     if given and all(cell.lower() in _TRUTHS for cell in given):
         return missing | {cell: _TRUTHS[cell.lower()] for cell in given}
     # A few words among numbers, such as `unknown`, do not make text of the numbers.
-    numeric = [cell for cell in given if _is_number(cell)]
+    numeric = [cell for cell in given if cell.isdigit() or plain_numbers([cell], decimal_comma)]
     if len(numeric) > len(given) / 2 and (numbers := plain_numbers(numeric, decimal_comma)):
         meanings |= missing
         meanings |= zip(numeric, map(_finite, numbers), strict=True)
     return meanings
-
-
-def _is_number(cell: str) -> bool:
-    if cell.isdigit() or _PLAIN.fullmatch(cell):
-        return True
-    text = _ascii(cell)
-    return bool(_PLAIN.fullmatch(text) or _POINT.fullmatch(text) or _COMMA.fullmatch(text))
 
 
 def _finite(text: str) -> Value:
