@@ -17,7 +17,7 @@ lazy from concurrent.futures import BrokenExecutor, Executor
 from callshape.analyzer.core.errors import CallshapeError
 lazy from callshape.analyzer.core.pool import Pool
 
-Choice = Callable[[float], "Executor | None"]  # given the seconds that others could take over
+type Choice = Callable[[float], Executor | None]  # given the seconds that others could take over
 
 WORTH_SPREADING = 2.0  # seconds; below that, starting processes and copying results eat the gain
 BATCH = 0.25  # seconds of small pieces that travel together

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from functools import reduce
-from itertools import islice
+from itertools import batched
 from operator import itemgetter
 from typing import Any
 
@@ -23,9 +23,7 @@ def picker(rows: Places) -> Callable[[Sequence[Any]], Sequence[Any]]:
 
 
 def batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while batch := list(islice(rest, _BATCH)):
-        yield batch
+    return map(list, batched(items, _BATCH, strict=False))
 
 
 def column_of(numbers: Iterable[Any]) -> Column:
